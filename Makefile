@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: synth test quick lint tools bench docs lock setup
+
+synth: setup
+	$(BIN)/cdktf synth
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Everything that needs no Terraform run and no server.
+quick: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+lint: tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+tools: $(BIN)/pip
+	@$(BIN)/python -m tools test
+
+setup: $(BIN)/pip
+	@$(BIN)/python -m tools synth
+
+bench: setup
+	$(BIN)/python -m benchmarks
+
+# Rewrites the generated parts of docs/.
+docs: setup
+	$(BIN)/python -m tools.docs
+
+lock: tools
+	$(BIN)/python -m tools lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kubesynth needs Python 3.11 or later: run make PYTHON=/path/to/python")'
+	@echo "==> Creating .venv"
+	@$(PYTHON) -m venv .venv

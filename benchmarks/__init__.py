@@ -1,0 +1,1 @@
+"""Times kubesynth as whole processes. Run with `make bench`."""

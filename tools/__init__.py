@@ -1,0 +1,1 @@
+"""Installs what `make synth` and `make test` need, inside the checkout."""

@@ -1,0 +1,66 @@
+"""Installs the programs that conda-forge lacks, from npm and from Go modules."""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+from tools.layout import (
+    ENVS,
+    MIRROR,
+    SOURCES,
+    TOOLS,
+    TOOLS_BIN,
+    VENV_BIN,
+    link,
+    run,
+    step,
+    write_script,
+)
+
+
+def install_cdktf_cli() -> None:
+    folder = TOOLS / "node"
+
+    def install() -> None:
+        shutil.copytree(SOURCES / "node", folder, dirs_exist_ok=True)
+        node_bin = ENVS / "synth" / "bin"
+        run(
+            node_bin / "npm",
+            *["ci", "--no-audit", "--no-fund", "--loglevel=error"],
+            cwd=folder,
+            PATH=f"{node_bin}{os.pathsep}{os.environ['PATH']}",
+            NPM_CONFIG_UPDATE_NOTIFIER="false",
+        )
+
+    step("cdktf-cli", folder / ".done", (SOURCES / "node/package-lock.json").read_text(), install)
+    write_script(
+        VENV_BIN / "cdktf",
+        f'export PATH={shlex.quote(str(VENV_BIN))}:"$PATH"',
+        "export CHECKPOINT_DISABLE=1 DISABLE_VERSION_CHECK=true",
+        f'exec {shlex.quote(str(folder / "node_modules/.bin/cdktf"))} "$@"',
+    )
+
+
+def install_go_programs() -> None:
+    folder = TOOLS / "go"
+    go = ENVS / "go" / "bin" / "go"
+
+    def ask_go(*arguments: str) -> list[str]:
+        return subprocess.check_output([go, *arguments], cwd=SOURCES / "go", text=True).split()
+
+    def install() -> None:
+        run(go, "install", "tool", cwd=SOURCES / "go", GOBIN=str(folder), CGO_ENABLED="0")
+        link(folder / "validate", TOOLS_BIN / "ignition-validate")
+        name = "terraform-provider-openstack"
+        _, version = ask_go("list", "-m", f"github.com/{name}/{name}/v3")
+        platform = "_".join(ask_go("env", "GOOS", "GOARCH"))
+        release = MIRROR / "registry.terraform.io" / name / "openstack" / version.lstrip("v")
+        link(folder / name, release / platform / f"{name}_{version}")
+
+    step(
+        "the OpenStack provider and ignition-validate (compiled; a few minutes)",
+        folder / ".done",
+        (SOURCES / "go/go.mod").read_text(),
+        install,
+    )
