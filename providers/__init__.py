@@ -1,0 +1,1 @@
+"""One file for each Terraform provider: its bindings, source and version range."""
