@@ -1,0 +1,23 @@
+"""The `kubesynth` command. Each subcommand imports its code only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from constructs_lib.cli import cluster_commands
+from constructs_lib.model.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="kubesynth", description="Check, start and review kubesynth projects."
+    )
+    parser.set_defaults(bad_input_status=1)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    cluster_commands.add_to(commands)
+    options = parser.parse_args(arguments)
+    try:
+        return int(options.run(options) or 0)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return int(options.bad_input_status)

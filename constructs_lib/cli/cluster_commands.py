@@ -1,0 +1,34 @@
+"""The commands that work on cluster files."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from constructs_lib.stacks.packages import PACKAGES
+
+
+def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    check = commands.add_parser("check", help="validate cluster files without starting Node")
+    check.add_argument(
+        "folder", metavar="DIR", nargs="?", type=Path, help="default: $CLUSTERS_DIR, or clusters"
+    )
+    check.set_defaults(run=_check)
+
+    schema = commands.add_parser("schema", help="print the JSON Schema of a module's inputs")
+    schema.add_argument("package", metavar="PACKAGE", choices=PACKAGES, help=", ".join(PACKAGES))
+    schema.set_defaults(run=_schema)
+
+
+def _check(options: argparse.Namespace) -> None:
+    from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
+
+    count = len(read_clusters(options.folder or default_folder()))
+    print("1 cluster file is valid." if count == 1 else f"{count} cluster files are valid.")
+
+
+def _schema(options: argparse.Namespace) -> None:
+    from constructs_lib.stacks.schema import cluster_file_schema
+
+    print(json.dumps(cluster_file_schema(PACKAGES[options.package]), indent=2))

@@ -1,0 +1,1 @@
+"""What every module stands on: the stack, addresses, text, side files and PKI."""

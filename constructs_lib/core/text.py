@@ -1,0 +1,69 @@
+"""Keeps text as text. Terraform reads every string in its JSON as a template."""
+
+import copy
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from constructs_lib.model.tokens import SCALAR_TOKEN
+
+_SIGNS_BEFORE_BRACE = re.compile(r"(?<![$%])[$%]++(?=\{|\Z)")
+_SIGNS_AT_END = re.compile(r"(?<![$%])[$%]++\Z")
+_LONE_RETURN = re.compile(r"(?<![$%])([$%]*+)\r(?!\n)")
+_SPELT_OUT = r'${"\g<0>"}'
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Terraform source, as opposed to text. It may hold tokens."""
+
+    source: str
+
+    def __post_init__(self) -> None:
+        # CDKTF takes the first closing brace for the end of the expression.
+        if "}" in "".join(SCALAR_TOKEN.split(self.source)[:-1:2]):
+            raise ValueError(f"no token may follow a closing brace in {self.source}")
+
+
+def template(text: str, interpolate: Callable[[str], str] | None = None) -> str:
+    """The Terraform template that evaluates to `text`, with its tokens filled in.
+
+    Tokens stay for CDKTF to resolve, unless `interpolate` gives what to write for each.
+    """
+    *leading, last = SCALAR_TOKEN.split(text)
+    written = []
+    for literal, token in zip(leading[::2], leading[1::2], strict=True):
+        # A $ just before a token would escape it, so it is spelt out.
+        if interpolate:
+            written += [_SIGNS_AT_END.sub(_SPELT_OUT, _escape(literal)), interpolate(token)]
+        else:
+            # CDKTF takes even "$${" for an opening, and would drop the next token's braces.
+            written += [_SIGNS_BEFORE_BRACE.sub(_SPELT_OUT, literal), token]
+    joined = "".join([*written, _escape(last)])
+    if "\r" in joined:
+        # Terraform stops reading a template at a carriage return that ends no line.
+        joined = _LONE_RETURN.sub(r'${"\1\\r"}', joined)
+    # Terraform drops a byte-order mark from the start of a template.
+    return '${"\\ufeff"}' + joined[1:] if joined.startswith("\ufeff") else joined
+
+
+def _escape(literal: str) -> str:
+    return literal.replace("${", "$${").replace("%{", "%%{")
+
+
+def as_text(value: Any) -> Any:
+    """`value` with each string in it, at any depth, made safe to hand to CDKTF."""
+    if isinstance(value, str):
+        return template(value)
+    if isinstance(value, Expression):
+        return f"${{{value.source}}}"
+    if isinstance(value, list | tuple):
+        return [as_text(item) for item in value]
+    if isinstance(value, Mapping):
+        return {as_text(key): as_text(item) for key, item in value.items()}
+    if hasattr(value, "__jsii_name_mapping__"):
+        struct = copy.copy(value)
+        struct._values = as_text(value._values)
+        return struct
+    return value

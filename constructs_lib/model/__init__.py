@@ -1,0 +1,1 @@
+"""Plain Python values that the modules share. Nothing here starts Node."""

@@ -1,0 +1,35 @@
+"""Cilium, from its publisher's chart."""
+
+from typing import Any
+
+from constructs_lib.model.addons.chart import Chart
+from constructs_lib.model.traffic import Traffic, between
+
+REPOSITORY = "https://helm.cilium.io/"
+CHART = "cilium"
+VERSION = "1.20.0"
+
+
+def cilium_chart(
+    *,
+    api_without_kube_proxy: tuple[str, int] | None = None,
+    repository: str = REPOSITORY,
+    name: str = CHART,
+    version: str = VERSION,
+) -> Chart:
+    """Cilium over VXLAN. With the API's host and port it also takes over from kube-proxy."""
+    # Cilium's own address pool is 10.0.0.0/8, which overlaps most private networks.
+    values: dict[str, Any] = {"ipam": {"mode": "kubernetes"}}
+    if api_without_kube_proxy:
+        host, port = api_without_kube_proxy
+        values |= {"kubeProxyReplacement": True, "k8sServiceHost": host, "k8sServicePort": port}
+    return Chart("cilium", repository, name, version, values)
+
+
+def cilium_traffic(nodes: tuple[str, ...]) -> list[Traffic]:
+    return [
+        between(nodes, "cilium_vxlan", "Cilium carries pod traffic", "udp", 8472),
+        between(nodes, "cilium_health", "Cilium checks other nodes", "tcp", 4240),
+        between(nodes, "cilium_ping", "Cilium pings other nodes", "icmp"),
+        between(nodes, "cilium_hubble", "Hubble Relay reads each node", "tcp", 4244),
+    ]

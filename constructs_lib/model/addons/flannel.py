@@ -1,0 +1,176 @@
+"""flannel's Kubernetes objects, as data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from constructs_lib.model.addons.flannel_settings import SELECTOR_LABEL, FlannelSettings
+from constructs_lib.model.traffic import Traffic, between
+from constructs_lib.model.versions import numbers_of
+
+Manifest = dict[str, Any]
+
+_RBAC = "rbac.authorization.k8s.io"
+_CAPABILITIES = ["NET_ADMIN", "NET_RAW"]
+_CONFIG_FOLDER = "/etc/kube-flannel"  # where flanneld looks for net-conf.json
+_HEALTH_PORT = 8081
+_HOST_PATHS = {
+    "cni-programs": "/opt/cni/bin",
+    "cni-config": "/etc/cni/net.d",
+    "subnet-lease": "/run/flannel",
+    "xtables-lock": "/run/xtables.lock",
+}
+
+
+def flannel_traffic(settings: FlannelSettings, nodes: tuple[str, ...]) -> list[Traffic]:
+    reason = "flannel carries pod traffic"
+    return [between(nodes, "flannel_vxlan", reason, "udp", settings.vxlan_port)]
+
+
+def flannel_config_files(settings: FlannelSettings) -> dict[str, Any]:
+    """The JSON documents of the config map, by file name."""
+    bridge = {"type": "flannel", "delegate": {"hairpinMode": True, "isDefaultGateway": True}}
+    host_ports = {"type": "portmap", "capabilities": {"portMappings": True}}
+    return {
+        "cni-conf.json": {"cniVersion": "0.3.1", "name": "cbr0", "plugins": [bridge, host_ports]},
+        "net-conf.json": {
+            "Network": settings.cluster_cidr,
+            "Backend": {"Type": "vxlan", "VNI": settings.vxlan_id, "Port": settings.vxlan_port},
+        },
+    }
+
+
+def flannel_objects(
+    settings: FlannelSettings, config_files: Mapping[str, str], config_digest: str
+) -> list[Manifest]:
+    """Every object, each after those that it needs."""
+    name = settings.daemonset_name
+    selector = {SELECTOR_LABEL: name}
+    labels = settings.labels | selector
+    cluster_wide = {"name": name, "labels": labels}
+    namespaced = cluster_wide | {"namespace": settings.namespace}
+    objects = []
+
+    def add(api_version: str, kind: str, metadata: Mapping[str, Any], **body: Any) -> None:
+        objects.append({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
+
+    if settings.create_namespace:
+        admitted = labels | {"pod-security.kubernetes.io/enforce": "privileged"}
+        add("v1", "Namespace", {"name": settings.namespace, "labels": admitted})
+    if settings.needs_pod_security_policy:
+        add("policy/v1beta1", "PodSecurityPolicy", cluster_wide, spec=_security_policy())
+    if settings.create_cluster_role:
+        role = cluster_wide | {"name": settings.cluster_role_name}
+        add(f"{_RBAC}/v1", "ClusterRole", role, rules=_permissions(settings))
+    add("v1", "ServiceAccount", namespaced)
+    add(
+        f"{_RBAC}/v1",
+        "ClusterRoleBinding",
+        cluster_wide,
+        roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": settings.cluster_role_name},
+        subjects=[{"kind": "ServiceAccount", "name": name, "namespace": settings.namespace}],
+    )
+    add("v1", "ConfigMap", namespaced, data=dict(config_files))
+    # flanneld reads its config once, so a changed digest has to roll the pods.
+    pod_metadata = {"labels": labels, "annotations": {"checksum/config": config_digest}}
+    pod = {"metadata": pod_metadata, "spec": _pod(settings)}
+    add(
+        "apps/v1",
+        "DaemonSet",
+        namespaced,
+        spec={"selector": {"matchLabels": selector}, "template": pod},
+    )
+    return objects
+
+
+def _permissions(settings: FlannelSettings) -> list[Manifest]:
+    verbs = {"pods": ["get"], "nodes": ["get", "list", "watch"], "nodes/status": ["patch"]}
+    rules = [{"apiGroups": [""], "resources": [kind], "verbs": verbs[kind]} for kind in verbs]
+    if settings.needs_pod_security_policy:
+        policy = {"resources": ["podsecuritypolicies"], "resourceNames": [settings.daemonset_name]}
+        rules.append({"apiGroups": ["policy"], **policy, "verbs": ["use"]})
+    return rules
+
+
+def _security_policy() -> Manifest:
+    unrestricted = ("fsGroup", "runAsUser", "seLinux", "supplementalGroups")
+    return {
+        "privileged": False,
+        "allowPrivilegeEscalation": True,
+        "hostNetwork": True,
+        "allowedCapabilities": _CAPABILITIES,
+        "allowedHostPaths": [{"pathPrefix": path} for path in _HOST_PATHS.values()],
+        # The service account's token arrives as one of the last two.
+        "volumes": ["configMap", "hostPath", "projected", "secret"],
+        **{setting: {"rule": "RunAsAny"} for setting in unrestricted},
+    }
+
+
+def _pod(settings: FlannelSettings) -> Manifest:
+    systems = {"key": "kubernetes.io/os", "operator": "In", "values": settings.node_selector_os}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [systems]}]}
+    volumes: list[Manifest] = [{"name": "config", "configMap": {"name": settings.daemonset_name}}]
+    for name, path in _HOST_PATHS.items():
+        # Left to itself, the kubelet would create a missing lock file as a folder.
+        kind = {"type": "FileOrCreate"} if path.endswith(".lock") else {}
+        volumes.append({"name": name, "hostPath": {"path": path, **kind}})
+    return {
+        "serviceAccountName": settings.daemonset_name,
+        "hostNetwork": True,
+        "priorityClassName": "system-node-critical",
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
+        "tolerations": [{"operator": "Exists", "effect": "NoSchedule"}],
+        "initContainers": _installers(settings),
+        "containers": [_daemon(settings)],
+        "volumes": volumes,
+    }
+
+
+def _installers(settings: FlannelSettings) -> list[Manifest]:
+    copy = ["/opt/bin/install-conf"] if _release(settings) >= (0, 28, 6) else ["cp", "-f"]
+    network_list = f"{_HOST_PATHS['cni-config']}/10-flannel.conflist"
+    return [
+        {
+            "name": "install-plugin",
+            "image": settings.flannel_cni_plugin_image,
+            "command": ["cp", "-f", "/flannel", f"{_HOST_PATHS['cni-programs']}/flannel"],
+            "volumeMounts": _mounts("cni-programs"),
+        },
+        {
+            "name": "install-config",
+            "image": settings.flannel_image,
+            "command": [*copy, f"{_CONFIG_FOLDER}/cni-conf.json", network_list],
+            "volumeMounts": _mounts("config", "cni-config"),
+        },
+    ]
+
+
+def _daemon(settings: FlannelSettings) -> Manifest:
+    command = ["/opt/bin/flanneld", "--kube-subnet-mgr", "--ip-masq"]
+    probe = {}
+    if _release(settings) >= (0, 28, 9):
+        command += ["--healthz-ip=127.0.0.1", f"--healthz-port={_HEALTH_PORT}"]
+        ready = {"host": "127.0.0.1", "port": _HEALTH_PORT, "path": "/readyz"}
+        probe = {"readinessProbe": {"httpGet": ready}}
+    return {
+        "name": "flanneld",
+        "image": settings.flannel_image,
+        "command": command,
+        "env": [
+            {"name": f"POD_{field.upper()}", "valueFrom": {"fieldRef": {"fieldPath": path}}}
+            for field, path in (("name", "metadata.name"), ("namespace", "metadata.namespace"))
+        ],
+        # No limits: a node whose flanneld is killed for memory loses its pod network.
+        "resources": {"requests": {"cpu": "100m", "memory": "50Mi"}},
+        "securityContext": {"privileged": False, "capabilities": {"add": _CAPABILITIES}},
+        "volumeMounts": _mounts("config", "subnet-lease", "xtables-lock"),
+        **probe,
+    }
+
+
+def _mounts(*names: str) -> list[Manifest]:
+    return [{"name": name, "mountPath": _HOST_PATHS.get(name, _CONFIG_FOLDER)} for name in names]
+
+
+def _release(settings: FlannelSettings) -> tuple[int, ...]:
+    """The image's version. One with no readable tag counts as old, which every image can run."""
+    return numbers_of(settings.flannel_image.partition("@")[0].rpartition(":")[2])

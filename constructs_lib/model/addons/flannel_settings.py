@@ -1,0 +1,118 @@
+"""flannel's inputs. They are here because three modules install flannel."""
+
+import ipaddress
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from constructs_lib.model.base import Config, rule
+from constructs_lib.model.errors import Problem
+from constructs_lib.model.fields import (
+    Deferred,
+    DeferredNumber,
+    DnsLabel,
+    Image,
+    Int,
+    Labels,
+    Port,
+    Text,
+    matching,
+)
+from constructs_lib.model.networks import Ipv4Cidr
+from constructs_lib.model.tokens import has_token
+from constructs_lib.model.versions import VersionText, minor_of
+
+DEFAULT_IMAGE = "ghcr.io/flannel-io/flannel:v0.28.9"
+SELECTOR_LABEL = "app"
+
+_SMALLEST_NETWORK = 28
+# The device is named flannel.<VNI>, and Linux allows 15 characters.
+_LARGEST_VNI = 9_999_999
+_WINDOWS_VNIS = range(4096, 65536)
+_WINDOWS_PORT = 4789
+
+_RoleName = Annotated[Text, matching(r"[^\s/%]+", "a name with no space, '/' or '%'"), Deferred]
+
+
+class FlannelSettings(Config):
+    cluster_cidr: Annotated[Ipv4Cidr, Deferred] = Field(
+        description="The cluster's pod range. It must contain every node's podCIDR."
+    )
+    vxlan_id: Annotated[Int, Field(ge=1, le=_LARGEST_VNI), DeferredNumber] = Field(
+        1, description="The VXLAN network identifier, from 1 to 9,999,999."
+    )
+    vxlan_port: Annotated[Port, DeferredNumber] = Field(
+        8472, description="The UDP port that carries pod traffic between nodes."
+    )
+    cluster_role_name: _RoleName = Field("flannel", description="The role that flanneld gets.")
+    create_cluster_role: bool = Field(
+        True, description="Create that role. If false, it must exist already."
+    )
+    daemonset_name: DnsLabel = Field(
+        "flannel", description="Names the DaemonSet, its service account, binding and config map."
+    )
+    flannel_cni_plugin_image: Image = Field(
+        "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3",
+        description="The image that holds the CNI plugin.",
+    )
+    flannel_image: Image = Field(DEFAULT_IMAGE, description="The image that holds flanneld.")
+    namespace: Annotated[DnsLabel, Deferred] = Field(
+        "kube-system", description="Where flannel runs. It must admit privileged pods."
+    )
+    create_namespace: bool = Field(
+        False, description="Create that namespace, labelled to admit privileged pods."
+    )
+    node_selector_os: list[Literal["linux", "windows"]] = Field(
+        ["linux"], min_length=1, description="The `kubernetes.io/os` values of the nodes to run on."
+    )
+    windows_nodes: bool = Field(
+        False, description="Refuse VXLAN settings that Windows nodes cannot use."
+    )
+    labels: Labels = Field({}, description="Added to every object and pod, never to the selector.")
+    kubernetes_version: VersionText | None = Field(
+        None, description="The cluster's version. Below 1.25, a PodSecurityPolicy is added."
+    )
+
+    @property
+    def needs_pod_security_policy(self) -> bool:
+        return self.kubernetes_version is not None and minor_of(self.kubernetes_version) < (1, 25)
+
+    @rule
+    def _network_is_large_enough(self) -> Iterator[Problem]:
+        cidr = self.cluster_cidr
+        if not has_token(cidr) and ipaddress.ip_network(cidr).prefixlen > _SMALLEST_NETWORK:
+            yield Problem("cluster_cidr", f"{cidr} is too small; flannel needs /28 or larger")
+
+    @rule
+    def _windows_can_join(self) -> Iterator[Problem]:
+        if not self.windows_nodes and "windows" not in self.node_selector_os:
+            return
+        if not has_token(self.vxlan_id) and self.vxlan_id not in _WINDOWS_VNIS:
+            yield Problem("vxlan_id", f"must be 4096 to 65535 for Windows (got {self.vxlan_id})")
+        if not has_token(self.vxlan_port) and self.vxlan_port != _WINDOWS_PORT:
+            yield Problem("vxlan_port", f"must be 4789 for Windows (got {self.vxlan_port})")
+
+    @rule
+    def _image_runs_on_the_nodes(self) -> Iterator[Problem]:
+        if "windows" in self.node_selector_os and self.flannel_image == DEFAULT_IMAGE:
+            yield Problem(
+                "node_selector_os",
+                'lists "windows", but the default flannel_image runs only on Linux; '
+                "remove it and set windows_nodes = true, or give your own image",
+            )
+
+    @rule
+    def _namespace_is_new(self) -> Iterator[Problem]:
+        if self.create_namespace and self.namespace in ("default", "kube-public", "kube-system"):
+            yield Problem(
+                "create_namespace",
+                f"is true, but {self.namespace} always exists; set namespace to a new name",
+            )
+
+    @rule
+    def _selector_stays_fixed(self) -> Iterator[Problem]:
+        if SELECTOR_LABEL in self.labels:
+            yield Problem(
+                f"labels.{SELECTOR_LABEL}", "is the DaemonSet's fixed selector; use another key"
+            )

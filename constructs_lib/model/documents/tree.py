@@ -1,0 +1,98 @@
+"""What the parsers share: limits, duplicate keys, line numbers and the spelling of numbers."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from constructs_lib.model.errors import InputError, Problem
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_DEPTH = 40
+MAX_VALUES = 200_000
+
+KeyPath = tuple[str, ...]
+_Node = TypeVar("_Node")
+
+
+class SpeltNumber(float):
+    """A decimal that remembers how it was written, so that version 1.30 never becomes 1.3."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = spelling
+        return number
+
+
+def mistake(message: str, line: int | None = None, path: KeyPath = ()) -> InputError:
+    return InputError(Problem(".".join(path), message, line=line))
+
+
+def too_deep(line: int | None = None) -> InputError:
+    return mistake(f"is nested deeper than the limit of {MAX_DEPTH} levels", line)
+
+
+def read_file(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise mistake(f"is larger than the limit of {MAX_FILE_BYTES // 1024**2} MiB")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise mistake("is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise mistake(f"cannot be read: {error.strerror}") from None
+
+
+class TreeBuilder:
+    """Turns a parser's nodes into plain values, noting the line of each key."""
+
+    def __init__(self) -> None:
+        self.lines: dict[KeyPath, int] = {}
+        self._values = 0
+
+    def mapping(
+        self,
+        path: KeyPath,
+        entries: Iterable[tuple[str, int, _Node]],
+        convert: Callable[[KeyPath, _Node], Any],
+    ) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        for key, line, node in entries:
+            child = self._enter(path, key)
+            if key in result:
+                raise mistake(f"is given twice, first on line {self.lines[child]}", line, child)
+            self.lines[child] = line
+            result[key] = convert(child, node)
+        return result
+
+    def sequence(
+        self, path: KeyPath, nodes: Iterable[_Node], convert: Callable[[KeyPath, _Node], Any]
+    ) -> list[Any]:
+        return [convert(self._enter(path, str(index)), node) for index, node in enumerate(nodes)]
+
+    def text(self, path: KeyPath, value: str) -> str:
+        # CDKTF would put some other resource's attribute in its place.
+        if "TfToken" in value:
+            raise self.mistake_at(path, "holds the word TfToken, which CDKTF reserves")
+        # Aliases repeat a long string at no cost in the file.
+        self._values += len(value) // 100
+        if any("\ud800" <= character <= "\udfff" for character in set(value)):
+            raise self.mistake_at(path, "holds a \\u escape that is half of a character")
+        return value
+
+    def mistake_at(self, path: KeyPath, message: str) -> InputError:
+        return mistake(message, line_of(self.lines, path), path)
+
+    def _enter(self, path: KeyPath, key: str) -> KeyPath:
+        self._values += 1
+        if len(path) >= MAX_DEPTH:
+            raise too_deep(line_of(self.lines, path))
+        if self._values > MAX_VALUES:
+            raise mistake(f"holds more than the limit of {MAX_VALUES:,} values, aliases included")
+        return (*path, self.text(path, key))
+
+
+def line_of(lines: dict[KeyPath, int], path: KeyPath) -> int | None:
+    """The line of a key, or else of the nearest key around it."""
+    return next((lines[path[:end]] for end in range(len(path), 0, -1) if path[:end] in lines), None)

@@ -1,0 +1,120 @@
+"""Field types for configs. They convert as Terraform does: "3" is a number and 3 is a string.
+
+`Text` takes tokens. A type with a format refuses them, unless it is marked `Deferred`.
+"""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+
+from constructs_lib.model.documents.tree import SpeltNumber
+from constructs_lib.model.secrets import has_private_key
+from constructs_lib.model.tokens import COLLECTION_TOKEN, has_token, is_number_token
+
+_NEEDED_AT_SYNTH = "must be known at synth, so it cannot come from another resource"
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, SpeltNumber):
+        return value.spelling
+    if isinstance(value, int | float):
+        return str(value)
+    if isinstance(value, str):
+        if has_private_key(value):
+            raise ValueError(
+                "holds a private key, which would be written to the output; "
+                "pass it through a sensitive Terraform variable"
+            )
+        if COLLECTION_TOKEN.search(value):
+            raise ValueError("must have a length known at synth; give one token for each item")
+    return value
+
+
+def _as_whole_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a whole number")
+    return _known(value)
+
+
+def _known(value: Any) -> Any:
+    if has_token(value):
+        raise ValueError(_NEEDED_AT_SYNTH)
+    return value
+
+
+def _unless_string_token(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    if isinstance(value, str) and has_token(value):
+        return _as_text(value)
+    return handler(value)
+
+
+def _unless_number_token(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    return value if is_number_token(value) else handler(value)
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def matching(pattern: str, wanted: str) -> AfterValidator:
+    """Require a format. `wanted` completes the sentence "must be ..."."""
+
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, _known(value), re.ASCII):
+            raise ValueError(f"must be {wanted}")
+        return value
+
+    return AfterValidator(check)
+
+
+# Markers go last: `Annotated[Cidr, Deferred]`.
+Deferred = WrapValidator(_unless_string_token)
+DeferredNumber = WrapValidator(_unless_number_token)
+OneOrMany = BeforeValidator(_as_list)
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+KnownText = Annotated[Text, AfterValidator(_known)]
+NonEmptyText = Annotated[Text, Field(min_length=1)]
+Int = Annotated[int, BeforeValidator(_as_whole_number)]
+Port = Annotated[Int, Field(ge=1, le=65535)]
+
+MAX_NODES = 5000  # the most that Kubernetes supports in one cluster
+NodeCount = Annotated[Int, Field(ge=0, le=MAX_NODES)]
+
+_DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+_LABEL_NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
+_DNS_NAME = rf"(?=[^/]{{1,253}}(/|$)){_DNS_LABEL}(\.{_DNS_LABEL})*"
+
+DnsLabel = Annotated[
+    Text,
+    matching(_DNS_LABEL, "at most 63 lower-case letters, digits or inner hyphens, like web-1"),
+]
+DnsName = Annotated[Text, matching(_DNS_NAME, "a lower-case DNS name, like k8s.example.com")]
+LabelKey = Annotated[
+    Text, matching(f"({_DNS_NAME}/)?{_LABEL_NAME}", "a Kubernetes label key, like example.com/team")
+]
+LabelValue = Annotated[
+    Text,
+    matching(f"({_LABEL_NAME})?", "at most 63 letters, digits or inner '-', '_' and '.'"),
+    Deferred,
+]
+Labels = dict[LabelKey, LabelValue]
+Image = Annotated[
+    Text,
+    matching(r"[a-zA-Z0-9][\w./:@-]*", "a container image, like example.com/name:v1.2.3"),
+    Deferred,
+]
+HttpUrl = Annotated[
+    Text,
+    matching(r"https?://[^\s/@]+(/\S*)?", "an http:// or https:// URL with no credentials in it"),
+    Deferred,
+]

@@ -1,0 +1,1 @@
+"""Reads cluster files, and joins modules into stacks."""

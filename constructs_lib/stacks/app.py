@@ -1,0 +1,21 @@
+"""What a project's main.py runs."""
+
+import sys
+
+from constructs_lib.model.errors import InputError
+from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
+from providers import node
+
+
+def synth() -> None:
+    """Synthesize the cluster files, or list their mistakes and exit."""
+    try:
+        clusters = read_clusters(default_folder())
+        if complaint := node.why_unusable():
+            sys.exit(complaint)
+        # Only now, because importing cdktf starts Node.
+        from constructs_lib.stacks.build import build
+
+        build(clusters)
+    except InputError as error:
+        sys.exit(str(error))

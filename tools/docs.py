@@ -1,0 +1,77 @@
+"""Writes the generated parts of docs/: whatever stands between `<!-- KIND: ARGUMENT -->` and
+`<!-- end -->`."""
+
+import json
+import re
+import typing
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import SecretStr
+from pydantic_core import to_jsonable_python
+
+from constructs_lib.model.base import Config
+from constructs_lib.stacks.packages import PACKAGES
+from tools.layout import ROOT
+
+_GENERATED = re.compile(r"(<!-- (\w+): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_TYPE_NAMES = {str: "string", int: "number", float: "number", bool: "bool", SecretStr: "secret"}
+
+
+def nested_config(annotation: Any) -> type[Config] | None:
+    """The config that a field holds, alone or in a list or map."""
+    if isinstance(annotation, type) and issubclass(annotation, Config):
+        return annotation
+    return next(filter(None, map(nested_config, typing.get_args(annotation))), None)
+
+
+def input_table(package: str) -> str:
+    header = ["| Input | Type | Default | Meaning |", "|---|---|---|---|"]
+    return "\n".join([*header, *_rows(PACKAGES[package].config_class(), "")]) + "\n"
+
+
+def _rows(config: type[Config], prefix: str) -> Iterator[str]:
+    for name, field in config.model_fields.items():
+        nested = nested_config(field.annotation)
+        default = "required"
+        if not field.is_required():
+            value = field.get_default(call_default_factory=True)
+            plain = to_jsonable_python(value, exclude_none=True)
+            default = "" if value is None or isinstance(value, Config) else f"`{json.dumps(plain)}`"
+        cells = [
+            f"`{prefix}{name}`",
+            _type_name(field.annotation),
+            default,
+            field.description or "",
+        ]
+        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+        if nested:
+            yield from _rows(nested, f"{prefix}{name}.")
+
+
+def _type_name(annotation: Any) -> str:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is typing.Annotated:
+        return _type_name(arguments[0])
+    if origin is typing.Literal:
+        return ", ".join(f"`{json.dumps(choice)}`" for choice in arguments)
+    if origin in (list, tuple):
+        return f"list of {_type_name(arguments[0])}"
+    if origin is dict:
+        return "object" if arguments[1] is Any else f"map of {_type_name(arguments[1])}"
+    if arguments:
+        return " or ".join(_type_name(each) for each in arguments if each is not type(None))
+    return _TYPE_NAMES.get(annotation, "object")
+
+
+GENERATORS: dict[str, Callable[[str], str]] = {"inputs": input_table}
+
+
+def regenerated(page: str) -> str:
+    return _GENERATED.sub(lambda part: part[1] + GENERATORS[part[2]](part[3]) + part[4], page)
+
+
+if __name__ == "__main__":
+    for path in ROOT.glob("docs/*.md"):
+        if (page := regenerated(path.read_text())) != path.read_text():
+            path.write_text(page)
