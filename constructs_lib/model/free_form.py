@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
+from pydantic_core import PydanticCustomError
 
 from constructs_lib.model.documents.tree import SpeltNumber
-from constructs_lib.model.secrets import has_private_key
+from constructs_lib.model.errors import InputError
+from constructs_lib.model.secrets import SECRET_ERROR, has_private_key
 
 
 def _plain(value: Any) -> Any:
@@ -30,7 +32,11 @@ def _from_yaml_or_object(value: Any) -> Any:
     if isinstance(value, str):
         from constructs_lib.model.documents.yaml_reader import read_yaml
 
-        value = read_yaml(value)
+        try:
+            value = read_yaml(value)
+        except InputError as error:
+            # As a secret's error, so that the text is not repeated.
+            raise PydanticCustomError(SECRET_ERROR, "{why}", {"why": str(error)}) from None
     return _plain(value)
 
 

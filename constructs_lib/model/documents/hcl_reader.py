@@ -11,12 +11,17 @@ from constructs_lib.model.documents.tree import KeyPath, SpeltNumber, TreeBuilde
 
 _Node = Tree[Token]
 _LITERALS = {"true": True, "false": False, "null": None}
-_TEMPLATE = re.compile(r"(?<!\$)\$\{|(?<!%)%\{")
+_TEMPLATE = re.compile(r"[$%]\{")
+# The parser lets an escaped opening run on to the next brace, even past the closing quote. So it
+# sees stand-ins of the same length, made of code points that no UTF-8 file can hold.
+_HIDDEN_OPENINGS = {"${": "\ud800" * 3, "%{": "\ud801" * 3}
 _HEREDOC_AS_TEXT = hcl2.SerializationOptions(preserve_heredocs=False, strip_string_quotes=True)
 _NOT_LITERAL = "is a Terraform expression; a variable file takes only literal values"
 
 
 def read_hcl(source: str, builder: TreeBuilder) -> dict[str, Any]:
+    for opening, hidden in _HIDDEN_OPENINGS.items():
+        source = source.replace(opening[0] + opening, hidden)
     try:
         (body,) = _branches(hcl2.parses_to_tree(source))
     except UnexpectedInput as error:
@@ -24,6 +29,12 @@ def read_hcl(source: str, builder: TreeBuilder) -> dict[str, Any]:
         line = min(error.line, len(source.splitlines()))
         raise mistake(f"is not valid HCL: unexpected text at column {error.column}", line) from None
     return _Reader(builder).mapping((), body)
+
+
+def _revealed(text: str) -> str:
+    for opening, hidden in _HIDDEN_OPENINGS.items():
+        text = text.replace(hidden, opening)
+    return text
 
 
 def _branches(node: _Node) -> list[_Node]:
@@ -75,7 +86,7 @@ class _Reader:
             case "heredoc_template" | "heredoc_template_trim", "":
                 self._refuse_template(path, node, first)
                 text = hcl2.loads(f"text = {first}", serialization_options=_HEREDOC_AS_TEXT)["text"]
-                return self._builder.text(path, text)
+                return self._builder.text(path, _revealed(text))
             case "tuple", "":
                 return self._builder.sequence(path, _branches(node), self._value)
             case "object", "":
@@ -88,7 +99,7 @@ class _Reader:
         self._refuse_template(path, node, written)
         if "\n" in written:
             raise mistake("has a string with no closing quote on its line", node.meta.line, path)
-        return process_escape_sequences(written.replace("$${", "${").replace("%%{", "%{"))
+        return process_escape_sequences(_revealed(written))
 
     def _refuse_template(self, path: KeyPath, node: _Node, written: str) -> None:
         if _TEMPLATE.search(written):

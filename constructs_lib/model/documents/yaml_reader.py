@@ -30,6 +30,8 @@ def read_yaml_documents(source: str, builder: TreeBuilder | None = None) -> list
     except yaml.MarkedYAMLError as error:
         # Not str(error), which may quote a line that holds a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else None
+        if "nesting depth" in str(error.problem):  # libyaml's own limit, met while looking ahead
+            raise too_deep(line) from None
         hint = "; indent with spaces, not tabs" if re.search(r"(?m)^ *\t", source) else ""
         raise mistake(f"is not valid YAML: {error.problem}{hint}", line) from None
     except yaml.reader.ReaderError:
