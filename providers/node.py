@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,6 +19,8 @@ def prefer_project_node() -> None:
 
 def why_unusable() -> str | None:
     """One line in place of jsii's traceback or banner."""
+    import subprocess  # not at the top, as every command imports this file
+
     node = os.environ.get("JSII_NODE", "node")
     try:
         answer = subprocess.run([node, "--version"], capture_output=True, text=True, check=False)

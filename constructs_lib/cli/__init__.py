@@ -4,10 +4,12 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from constructs_lib.cli import cluster_commands
+from constructs_lib.cli import cluster_commands, review_commands
 from constructs_lib.model.errors import InputError
+from constructs_lib.model.short_run import without_garbage_collection
 
 
+@without_garbage_collection()
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="kubesynth", description="Check, start and review kubesynth projects."
@@ -15,6 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.set_defaults(bad_input_status=1)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     cluster_commands.add_to(commands)
+    review_commands.add_to(commands)
     options = parser.parse_args(arguments)
     try:
         return int(options.run(options) or 0)

@@ -3,12 +3,15 @@
 import sys
 
 from constructs_lib.model.errors import InputError
-from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
+from constructs_lib.model.short_run import without_garbage_collection
 from providers import node
 
 
+@without_garbage_collection()
 def synth() -> None:
     """Synthesize the cluster files, or list their mistakes and exit."""
+    from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
+
     try:
         clusters = read_clusters(default_folder())
         if complaint := node.why_unusable():
