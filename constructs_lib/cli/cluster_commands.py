@@ -20,6 +20,19 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
     schema.add_argument("package", metavar="PACKAGE", choices=PACKAGES, help=", ".join(PACKAGES))
     schema.set_defaults(run=_schema)
 
+    init = commands.add_parser("init", help="start a project of your own")
+    init.add_argument("package", metavar="PACKAGE", choices=PACKAGES, help=", ".join(PACKAGES))
+    init.add_argument("folder", metavar="DIR", type=Path, help="created if it does not exist")
+    init.set_defaults(run=_init)
+
+
+def _init(options: argparse.Namespace) -> None:
+    from constructs_lib.starter.scaffold import start_project
+
+    for path in start_project(options.package, options.folder):
+        print(f"created {path}")
+    print("Next, in that folder: edit the file under clusters/, then run `python main.py`.")
+
 
 def _check(options: argparse.Namespace) -> None:
     from constructs_lib.stacks.cluster_folder import default_folder, read_clusters

@@ -1,0 +1,1 @@
+"""What `kubesynth init` writes."""
