@@ -28,7 +28,7 @@ def assert_each_input_matters(project, package, base, edits, exempt=()):
         for path in input_paths(PACKAGES[package].config_class())
         if not any(path == name or path.startswith(f"{name}.") for name in exempt)
     }
-    assert edits.keys() == wanted
+    assert edits.keys() == wanted, f"edits and inputs differ in {edits.keys() ^ wanted}"
     outputs = {}
 
     def output_of(*layers):
@@ -44,4 +44,4 @@ def assert_each_input_matters(project, package, base, edits, exempt=()):
         needs, change = edit if isinstance(edit, tuple) else ({}, edit)
         if output_of(needs) == output_of(needs, change):
             ignored.append(path)
-    assert ignored == []
+    assert not ignored, f"these change nothing: {ignored}"

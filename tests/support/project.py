@@ -13,9 +13,10 @@ from tests.support.processes import ROOT, run
 from tests.support.terraform import Terraform
 
 
-def read_tree(folder):
-    """Every file's text by relative path."""
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+def read_tree(folder, *patterns):
+    """The text of every file, or of those that match, by relative path."""
+    matches = (path for pattern in patterns or ["**/*"] for path in folder.glob(pattern))
+    files = (path for path in sorted(matches) if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in files}
 
 
