@@ -3,8 +3,10 @@
 
 import json
 import re
+import sys
 import typing
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import SecretStr
@@ -64,7 +66,7 @@ def _type_name(annotation: Any) -> str:
     return _TYPE_NAMES.get(annotation, "object")
 
 
-GENERATORS: dict[str, Callable[[str], str]] = {"inputs": input_table}
+GENERATORS: dict[str, Callable[[str], str]] = {"inputs": input_table, "graph": lambda _: ""}
 
 
 def regenerated(page: str) -> str:
@@ -72,6 +74,6 @@ def regenerated(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in ROOT.glob("docs/*.md"):
+    for path in map(Path, sys.argv[1:]) if sys.argv[1:] else ROOT.glob("docs/*.md"):
         if (page := regenerated(path.read_text())) != path.read_text():
             path.write_text(page)
