@@ -1,0 +1,137 @@
+"""Masters and worker pools: regional instance groups, whose machines are all alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cdktf import ITerraformDependable, TerraformResource, TerraformResourceLifecycle
+
+from constructs_lib.kube_gcp.accounts import Account
+from constructs_lib.kube_gcp.config import MASTER
+from constructs_lib.kube_gcp.machines import disk_type
+from constructs_lib.kube_gcp.pools import Autoscaling, WorkerPool
+from constructs_lib.kube_gcp.site import Boot, Site
+from providers import google
+
+# A new node is busy with downloads for about this long, which is no sign of load.
+_START_UP_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Group:
+    manager: "google.compute_region_instance_group_manager.ComputeRegionInstanceGroupManager"
+    template: "google.compute_instance_template.ComputeInstanceTemplate"
+    autoscaler: TerraformResource | None
+
+
+def add_group(
+    site: Site,
+    role: str,
+    pool_name: str,
+    pool: WorkerPool,
+    boot: Boot,
+    account: Account,
+    after: Sequence[ITerraformDependable],
+) -> Group:
+    managers = google.compute_region_instance_group_manager
+    id = f"{role}_{pool_name}" if pool_name else role
+    name = site.name(role) + (f"-{pool_name}" if pool_name else "")
+    zones = pool.zones or site.config.available_zones
+    template = _add_template(site, id, name, role, pool, boot, account)
+    manager = site.scope.add(
+        managers.ComputeRegionInstanceGroupManager,
+        id,
+        **site.location,
+        name=name,
+        base_instance_name=name,
+        distribution_policy_zones=zones,
+        target_size=None if pool.autoscaling else pool.instance_count,
+        version=[
+            managers.ComputeRegionInstanceGroupManagerVersion(instance_template=template.self_link)
+        ],
+        update_policy=managers.ComputeRegionInstanceGroupManagerUpdatePolicy(
+            type="OPPORTUNISTIC",
+            minimal_action="REPLACE",
+            # Google takes 0 or at least the number of zones, and not 0 for both.
+            max_surge_fixed=len(zones),
+            max_unavailable_fixed=0,
+            # Otherwise Google deletes healthy machines to even out the zones.
+            instance_redistribution_type="NONE" if role == MASTER else "PROACTIVE",
+        ),
+        # The config that an older template points to is gone.
+        instance_lifecycle_policy=managers.ComputeRegionInstanceGroupManagerInstanceLifecyclePolicy(
+            force_update_on_repair="YES"
+        ),
+        depends_on=[*after, *boot.needs, *account.grants],
+        # Other zones would replace the group, with all of its machines at once.
+        lifecycle=TerraformResourceLifecycle(
+            ignore_changes=["distribution_policy_zones", "update_policy[0].max_surge_fixed"]
+        ),
+    )
+    scaling = pool.autoscaling
+    autoscaler = _add_autoscaler(site, id, name, manager.id, scaling) if scaling else None
+    return Group(manager, template, autoscaler)
+
+
+def _add_template(
+    site: Site, id: str, name: str, role: str, pool: WorkerPool, boot: Boot, account: Account
+) -> "google.compute_instance_template.ComputeInstanceTemplate":
+    config, templates = site.config, google.compute_instance_template
+    machine_type = pool.instance_type or config.worker_instance_type
+    spot = templates.ComputeInstanceTemplateScheduling(
+        provisioning_model="SPOT",
+        preemptible=True,
+        automatic_restart=False,
+        on_host_maintenance="TERMINATE",
+        # The only action that a group allows. It then makes the machine anew.
+        instance_termination_action="STOP",
+    )
+    return site.scope.add(
+        templates.ComputeInstanceTemplate,
+        id,
+        **site.location,
+        name_prefix=f"{name}-",
+        machine_type=machine_type,
+        can_ip_forward=True,
+        disk=[
+            templates.ComputeInstanceTemplateDisk(
+                boot=True,
+                source_image=config.container_linux_image,
+                disk_size_gb=pool.disk_size,
+                disk_type=disk_type(machine_type),
+            )
+        ],
+        network_interface=[
+            templates.ComputeInstanceTemplateNetworkInterface(subnetwork=config.subnetwork_link)
+        ],
+        # The account's roles set the limits, not the scope.
+        service_account=templates.ComputeInstanceTemplateServiceAccount(
+            email=account.email, scopes=["cloud-platform"]
+        ),
+        scheduling=spot if pool.spot else None,
+        metadata={"user-data": boot.user_data},
+        tags=config.tags(role, *pool.instance_tags),
+        labels=site.labels(role),
+        # A template cannot be deleted while a group uses it.
+        lifecycle=TerraformResourceLifecycle(create_before_destroy=True),
+    )
+
+
+def _add_autoscaler(
+    site: Site, id: str, name: str, group: str, scaling: Autoscaling
+) -> TerraformResource:
+    autoscalers = google.compute_region_autoscaler
+    return site.scope.add(
+        autoscalers.ComputeRegionAutoscaler,
+        id,
+        **site.location,
+        name=name,
+        target=group,
+        autoscaling_policy=autoscalers.ComputeRegionAutoscalerAutoscalingPolicy(
+            min_replicas=scaling.min_count,
+            max_replicas=scaling.max_count,
+            cooldown_period=_START_UP_SECONDS,
+            cpu_utilization=autoscalers.ComputeRegionAutoscalerAutoscalingPolicyCpuUtilization(
+                target=scaling.cpu_percent / 100
+            ),
+        ),
+    )

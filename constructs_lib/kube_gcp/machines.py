@@ -1,0 +1,17 @@
+"""What follows from a machine type's family."""
+
+_ARM = {"a4x", "c4a", "n4a", "t2a"}
+_HYPERDISK_ONLY = {"a4", "a4x", "c4", "c4a", "c4d", "g4", "h4d", "m4", "n4", "n4a", "n4d", "x4"}
+
+
+def _family(machine_type: str) -> str:
+    return machine_type.partition("-")[0]
+
+
+def is_arm(machine_type: str) -> bool:
+    return _family(machine_type) in _ARM
+
+
+def disk_type(machine_type: str, usual: str = "pd-balanced") -> str:
+    """The newest families cannot attach Persistent Disk."""
+    return "hyperdisk-balanced" if _family(machine_type) in _HYPERDISK_ONLY else usual

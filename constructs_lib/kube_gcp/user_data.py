@@ -1,0 +1,59 @@
+"""Users' own user data: its limit, and whether it may be written to the output."""
+
+import base64
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from pydantic import BeforeValidator
+from pydantic_core import PydanticCustomError
+
+from constructs_lib.model.secrets import SECRET_ERROR, has_private_key
+from constructs_lib.model.tokens import COLLECTION_TOKEN, has_token
+
+_MOST_BYTES = 262_144  # of one metadata value
+_DEEPEST = 4
+_MOST_UNPACKED = 4 * 2**20
+# One line of base64, or several as in a YAML block or a MIME part.
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}(?:\s+[A-Za-z0-9+/]{40,})*")
+
+
+def holds_key(text: str, depth: int = _DEEPEST) -> bool:
+    """Looks inside too: Ignition and cloud-init carry files escaped, in base64 and gzipped."""
+    if has_private_key(text):
+        return True
+    return depth > 0 and any(holds_key(inner, depth - 1) for inner in _unpacked(text))
+
+
+def _unpacked(text: str) -> Iterator[str]:
+    unescaped = unquote(text).replace("\\n", "\n").replace("\\/", "/")
+    if unescaped != text:
+        yield unescaped
+        return
+    for run in _BASE64.findall(text):
+        letters = "".join(run.split())
+        content = base64.b64decode(letters[: len(letters) // 4 * 4])
+        with suppress(zlib.error):
+            content = zlib.decompressobj(wbits=31).decompress(content, _MOST_UNPACKED)
+        yield content.decode("latin-1")
+
+
+def _check(value: Any) -> Any:
+    if not isinstance(value, str) or COLLECTION_TOKEN.search(value):
+        complaint = "must be text; give an Ignition config as a JSON string"
+    elif (size := len(value.encode(errors="replace"))) > _MOST_BYTES:
+        complaint = (
+            f"has {size} bytes, and Google allows {_MOST_BYTES} in a metadata value; "
+            "have the config fetch its large files"
+        )
+    elif has_token(value) and holds_key(value):
+        complaint = "holds a private key beside a token; make the key a sensitive variable too"
+    else:
+        return value
+    raise PydanticCustomError(SECRET_ERROR, "{complaint}", {"complaint": complaint})
+
+
+UserData = Annotated[str, BeforeValidator(_check)]
