@@ -73,11 +73,13 @@ def nodes(bench: Bench) -> None:
     for package in ("k3s_openstack", "talos_aws"):
         synth = {}
         for count in (50, 500):
-            size = {
+            sizes: dict[str, dict[str, object]] = {
                 "k3s_openstack": {"cluster_agent_node_pools": {"general": {"size": count}}},
                 "talos_aws": {"workers_count": count},
-            }[package]
-            project = projects.single(bench.folder / f"{package}-{count}", package, **size)
+            }
+            project = projects.single(
+                bench.folder / f"{package}-{count}", package, **sizes[package]
+            )
             label = f"{package} with {count} workers"
             synth[count] = bench.row(f"`python main.py`, {label}", Command(MAIN, project))
             _other_interfaces(bench, project, label)
@@ -104,7 +106,7 @@ def comparisons(bench: Bench) -> None:
 def _other_interfaces(bench: Bench, project: Path, label: str) -> tuple[Result, Result]:
     """Gives the results of `check` and `review`."""
     bench.row(f"`cdktf synth`, {label}", Command([VENV_BIN / "cdktf", "synth"], project))
-    python_api = [sys.executable, rivals.APPS / "python_api.py"]
+    python_api = [sys.executable, str(rivals.APPS / "python_api.py")]
     bench.row(f"Python API, {label}", Command(python_api, project))
     check = bench.row(f"`kubesynth check`, {label}", Command([KUBESYNTH, "check"], project))
     shutil.copytree(project / "cdktf.out", project / "before")

@@ -20,8 +20,8 @@ def bindings_loaded(project: Path) -> list[str]:
 
 
 def as_shipped(project: Path) -> Command:
-    arguments = [sys.executable, APPS / "import_first.py", "main", *bindings_loaded(project)]
-    return Command(arguments, project)
+    imports = bindings_loaded(project)
+    return Command([sys.executable, APPS / "import_first.py", "main", *imports], project)
 
 
 def cdktn_imports(project: Path) -> Command:

@@ -7,7 +7,13 @@ import hcl2
 from hcl2.utils import process_escape_sequences
 from lark import Token, Tree, UnexpectedInput
 
-from constructs_lib.model.documents.tree import KeyPath, SpeltNumber, TreeBuilder, mistake
+from constructs_lib.model.documents.tree import (
+    KeyPath,
+    SpeltNumber,
+    TreeBuilder,
+    mistake,
+    syntax_error,
+)
 
 _Node = Tree[Token]
 _LITERALS = {"true": True, "false": False, "null": None}
@@ -27,7 +33,8 @@ def read_hcl(source: str, builder: TreeBuilder) -> dict[str, Any]:
     except UnexpectedInput as error:
         # Not str(error), which quotes text that may be a secret.
         line = min(error.line, len(source.splitlines()))
-        raise mistake(f"is not valid HCL: unexpected text at column {error.column}", line) from None
+        message = f"is not valid HCL: unexpected text at column {error.column}"
+        raise syntax_error(message, line, source) from None
     return _Reader(builder).mapping((), body)
 
 

@@ -4,7 +4,14 @@ import json
 import re
 from typing import Any
 
-from constructs_lib.model.documents.tree import KeyPath, SpeltNumber, TreeBuilder, mistake, too_deep
+from constructs_lib.model.documents.tree import (
+    KeyPath,
+    SpeltNumber,
+    TreeBuilder,
+    mistake,
+    syntax_error,
+    too_deep,
+)
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|#[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
@@ -21,10 +28,12 @@ def read_json(source: str, builder: TreeBuilder) -> Any:
             return builder.sequence(path, node, convert)
         return builder.text(path, node) if isinstance(node, str) else node
 
+    if not source.strip():
+        return {}
     try:
         tree = json.loads(_prepare(source), object_pairs_hook=tuple, parse_float=SpeltNumber)
     except json.JSONDecodeError as error:
-        raise mistake(f"is not valid JSON: {error.msg}", error.lineno) from None
+        raise syntax_error(f"is not valid JSON: {error.msg}", error.lineno, source) from None
     except ValueError:
         raise mistake("holds a number with too many digits") from None
     except RecursionError:

@@ -1,5 +1,6 @@
 """What the parsers share: limits, duplicate keys, line numbers and the spelling of numbers."""
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -12,6 +13,12 @@ MAX_VALUES = 200_000
 
 KeyPath = tuple[str, ...]
 _Node = TypeVar("_Node")
+_HARD_TO_SEE = {
+    "[\u00a0\u2007\u202f\u200b]": "replace the no-break or zero-width space with a plain one",
+    "[\u2018\u2019\u201c\u201d]": "replace the curly quotes with straight ones",
+    "^```": "remove the Markdown fence",
+    "^(<{7}|={7}|>{7})": "resolve the merge conflict",
+}
 
 
 class SpeltNumber(float):
@@ -27,6 +34,13 @@ class SpeltNumber(float):
 
 def mistake(message: str, line: int | None = None, path: KeyPath = ()) -> InputError:
     return InputError(Problem(".".join(path), message, line=line))
+
+
+def syntax_error(message: str, line: int | None, source: str) -> InputError:
+    """Adds the likely cause when the line, or the one before it, holds something hard to see."""
+    nearby = "\n".join(source.split("\n")[max((line or 1) - 2, 0) : line or 1])
+    advice = [fix for pattern, fix in _HARD_TO_SEE.items() if re.search(pattern, nearby, re.M)]
+    return mistake("; ".join([message, *advice]), line)
 
 
 def too_deep(line: int | None = None) -> InputError:

@@ -11,6 +11,7 @@ from constructs_lib.model.documents.tree import (
     SpeltNumber,
     TreeBuilder,
     mistake,
+    syntax_error,
     too_deep,
 )
 
@@ -33,7 +34,7 @@ def read_yaml_documents(source: str, builder: TreeBuilder | None = None) -> list
         if "nesting depth" in str(error.problem):  # libyaml's own limit, met while looking ahead
             raise too_deep(line) from None
         hint = "; indent with spaces, not tabs" if re.search(r"(?m)^ *\t", source) else ""
-        raise mistake(f"is not valid YAML: {error.problem}{hint}", line) from None
+        raise syntax_error(f"is not valid YAML: {error.problem}{hint}", line, source) from None
     except yaml.reader.ReaderError:
         raise mistake("is not valid YAML: it holds a control character") from None
     return [document for document in documents if document is not None]
