@@ -16,29 +16,34 @@ from constructs_lib.model.tokens import COLLECTION_TOKEN, has_token
 
 _MOST_BYTES = 262_144  # of one metadata value
 _DEEPEST = 4
-_MOST_UNPACKED = 4 * 2**20
+_MOST_SEARCHED = 8 * 2**20
 # One line of base64, or several as in a YAML block or a MIME part.
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}(?:\s+[A-Za-z0-9+/]{40,})*")
 
 
-def holds_key(text: str, depth: int = _DEEPEST) -> bool:
-    """Looks inside too: Ignition and cloud-init carry files escaped, in base64 and gzipped."""
-    if has_private_key(text):
-        return True
-    return depth > 0 and any(holds_key(inner, depth - 1) for inner in _unpacked(text))
+def holds_key(text: str) -> bool:
+    """Looks inside too: Ignition and cloud-init carry files escaped, in base64 and gzipped.
+
+    Text that unpacks to more than we will search counts as holding one.
+    """
+    searched = 0
+    for layer in _layers(text):
+        searched += len(layer)
+        if searched >= _MOST_SEARCHED or has_private_key(layer):
+            return True
+    return False
 
 
-def _unpacked(text: str) -> Iterator[str]:
-    unescaped = unquote(text).replace("\\n", "\n").replace("\\/", "/")
-    if unescaped != text:
-        yield unescaped
-        return
-    for run in _BASE64.findall(text):
+def _layers(text: str, depth: int = _DEEPEST) -> Iterator[str]:
+    for _ in range(_DEEPEST):
+        text = unquote(text).replace("\\n", "\n").replace("\\/", "/")
+    yield text
+    for run in _BASE64.findall(text) if depth else ():
         letters = "".join(run.split())
         content = base64.b64decode(letters[: len(letters) // 4 * 4])
         with suppress(zlib.error):
-            content = zlib.decompressobj(wbits=31).decompress(content, _MOST_UNPACKED)
-        yield content.decode("latin-1")
+            content = zlib.decompressobj(wbits=31).decompress(content, _MOST_SEARCHED)
+        yield from _layers(content.decode("latin-1"), depth - 1)
 
 
 def _check(value: Any) -> Any:

@@ -1,0 +1,111 @@
+"""Terraform on a Google stack, with no Google: the real provider shut in, or a mock of it."""
+
+import json
+
+from tests.support.processes import free_port
+
+OLDEST, NEWEST = "6.38.0", "7.33.0"
+
+_MOCKS = """
+mock_provider "google" {
+  mock_resource "google_compute_address" {
+    defaults = { address = "10.0.0.100" }
+  }
+  mock_resource "google_compute_instance" {
+    defaults = { network_interface = { subnetwork_project = "example-project" } }
+  }
+}
+run "apply" {}
+"""
+
+
+def terraform_for(project, stack, version=NEWEST, **env):
+    """Any call to Google ends at a closed port on loopback."""
+    closed = f"http://127.0.0.1:{free_port()}"
+    proxies = {"HTTPS_PROXY": closed, "HTTP_PROXY": closed, "NO_PROXY": "", "no_proxy": ""}
+    return project.terraform(stack, **proxies, **env).init(google=version)
+
+
+def of_type(resources, kind):
+    """From resources by address, those of one type by name."""
+    prefix = f"google_{kind}."
+    return {a.removeprefix(prefix): body for a, body in resources.items() if a.startswith(prefix)}
+
+
+def declared(stack):
+    """The bodies in a stack's JSON by address."""
+    kinds = stack["resource"].items()
+    return {f"{kind}.{name}": body for kind, named in kinds for name, body in named.items()}
+
+
+def planned(terraform, *arguments):
+    changes = terraform.plan(*arguments)["resource_changes"]
+    return {each["address"]: each["change"]["after"] for each in changes}
+
+
+class MockedApply:
+    """Every value of a stack that was applied with Google mocked and the other providers real."""
+
+    def __init__(self, terraform):
+        self.terraform = terraform
+        tests = terraform.folder / "tests"
+        tests.mkdir(exist_ok=True)
+        (tests / "apply.tftest.hcl").write_text(_MOCKS)
+        messages = map(json.loads, terraform("test", "-json", "-verbose").stdout.splitlines())
+        state = next(each["test_state"] for each in messages if each["type"] == "test_state")
+        self._listed = state["root_module"]["resources"]
+        self.resources = {each["address"]: each["values"] for each in self._listed}
+        self.outputs = {name: each["value"] for name, each in state["outputs"].items()}
+        self.sensitive_outputs = {
+            name for name, each in state["outputs"].items() if each["sensitive"]
+        }
+
+    def as_state(self):
+        """A state file for the real provider to plan against. The mock knows no defaults."""
+        defaults = planned(self.terraform)
+        resources = [
+            {
+                "mode": each["mode"],
+                "type": each["type"],
+                "name": each["name"],
+                "provider": f'provider["{each["provider_name"]}"]',
+                "instances": [
+                    {
+                        "schema_version": each["schema_version"],
+                        "attributes": _overlaid(each["values"], defaults.get(each["address"])),
+                    }
+                ],
+            }
+            for each in self._listed
+        ]
+        return json.dumps({"version": 4, "serial": 1, "lineage": "mocked", "resources": resources})
+
+
+class Deployed:
+    """A cluster as if deployed, for the real provider to plan edits to."""
+
+    def __init__(self, project, values, version):
+        self._project, self._values = project, values
+        project.write("kube_gcp/a.json", values).synth()
+        self._terraform = terraform_for(project, "a", version)
+        self._state = project.folder / "mocked.tfstate"
+        self._state.write_text(MockedApply(self._terraform).as_state())
+        self.changes = {}
+
+    def destroyed(self, edit, *arguments):
+        """The addresses that the plan replaces or removes."""
+        self._project.write("kube_gcp/a.json", self._values | edit).synth()
+        plan = self._terraform.plan("-refresh=false", f"-state={self._state}", *arguments)
+        self.changes = {each["address"]: each["change"] for each in plan["resource_changes"]}
+        return {address for address, each in self.changes.items() if "delete" in each["actions"]}
+
+    def after(self, address):
+        return self.changes[address]["after"]
+
+
+def _overlaid(mocked, known):
+    if isinstance(mocked, dict) and isinstance(known, dict):
+        return mocked | {key: _overlaid(mocked.get(key), value) for key, value in known.items()}
+    if isinstance(mocked, list) and isinstance(known, list) and len(mocked) == len(known):
+        return list(map(_overlaid, mocked, known))
+    return mocked if known is None else known

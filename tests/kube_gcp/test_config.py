@@ -1,0 +1,113 @@
+"""What is refused before Node starts."""
+
+import pytest
+
+from constructs_lib.kube_gcp import GcpConfig
+from tests.kube_gcp.examples import COMPLETE, OWN
+from tests.support.project import problems
+
+COREOS = "projects/coreos-cloud/global/images/family/coreos-stable"
+
+
+def pool(**values):
+    return {"worker_pools": {"a": values}}
+
+
+@pytest.mark.parametrize(
+    ("edit", "field", "says"),
+    [
+        ({"container_linux_image": COREOS}, "container_linux_image", "ended in 2020"),
+        ({"container_linux_image": "coreos-cloud/coreos-beta"}, "container_linux_image", "Flatcar"),
+        ({"etcd_addresses": ["10.0.0.11"]}, "etcd_addresses", "each of the 3 members"),
+        ({"etcd_user_data": ["a", "b", "c", "d"]}, "etcd_user_data", "(got 4)"),
+        ({"etcd_addresses": ["10.0.0.1", "10.0.0.2", "10.0.0.1"]}, "etcd_addresses", "10.0.0.1"),
+        ({"cfssl_server_address": "10.0.0.12"}, "cfssl_server_address", "also in etcd_addresses"),
+        ({"cfssl_server_address": None}, "cfssl_server_address", "is required"),
+        ({"cfssl_server_address": "fd00::1"}, "cfssl_server_address", "IPv4"),
+        ({"available_zones": ["europe-west1-b"]}, "available_zones", "only zones of europe-west2"),
+        ({"available_zones": ["europe-west20-b"]}, "available_zones", "only zones of"),
+        ({"available_zones": ["europe-west-2a"]}, "available_zones.0", "like europe-west2-a"),
+        ({"available_zones": ["europe-west2-a"] * 2}, "available_zones", "repeat"),
+        ({"available_zones": []}, "available_zones", "at least 1"),
+        ({"subnetwork_link": "regions/us-east1/subnetworks/a"}, "subnetwork_link", "us-east1"),
+        ({"cfssl_data_volume_id": "cfssl-data"}, "cfssl_data_volume_id", "no dash"),
+        ({"cluster_name": "a" * 24}, "cluster_name", "at most 23"),
+        ({"cluster_name": "My_Cluster"}, "cluster_name", "lower-case"),
+        ({"cluster_instance_tags": ["a" * 64]}, "cluster_instance_tags.0", "at most 63"),
+        ({"cluster_instance_tags": [f"t{n}" for n in range(63)]}, "cluster_instance_tags", "65"),
+        ({"cluster_instance_tags": ["master-demo"]}, "cluster_instance_tags", "one role's ports"),
+        ({"dns_domain": "a." * 120 + "com"}, "dns_domain", "239"),
+        ({"master_user_data": "é" * 131_073}, "master_user_data", "262146 bytes"),
+        ({"master_user_data": {"ignition": {}}}, "master_user_data", "JSON string"),
+        ({"worker_user_data": None}, "worker_user_data", "all four user data, or none"),
+        ({"api_public": True}, "api_allowed_ranges", "required with api_public"),
+        ({"api_allowed_ranges": ["2001:db8::/32"]}, "api_allowed_ranges.0", "IPv4"),
+        ({"worker_project_roles": ["roles/compute.viewer"]}, "worker_project_roles.0", "secrets"),
+        ({"worker_instance_type": "t2a-standard-2"}, "worker_instance_type", "arm64 image"),
+        ({"worker_instance_count": 10**6}, "worker_instance_count", "5000"),
+        ({"worker_pools": {"a" * 23: {}}}, f"worker_pools.{'a' * 23}.[key]", "at most 22"),
+        (pool(zones=["us-east1-b"]), "worker_pools.a.zones", "only zones of"),
+        (pool(instance_tags=["etcd-demo"]), "worker_pools.a.instance_tags", "one role's ports"),
+        (
+            pool(instance_count=2, autoscaling={"max_count": 3}),
+            "worker_pools.a.instance_count",
+            "no effect",
+        ),
+        (
+            pool(autoscaling={"min_count": 4, "max_count": 3}),
+            "worker_pools.a.autoscaling.max_count",
+            "at least min_count",
+        ),
+    ],
+)
+def test_refused(edit, field, says):
+    found = problems(GcpConfig, **OWN | edit)
+    assert list(found) == [field]
+    assert says in found[field]
+
+
+def test_one_user_data_alone_names_all_that_is_missing():
+    found = problems(GcpConfig, **COMPLETE, master_user_data="{}")
+    assert found.keys() == {
+        "cfssl_server_address",
+        "cfssl_user_data",
+        "etcd_user_data",
+        "worker_user_data",
+    }
+
+
+def test_a_pool_cannot_be_alone_in_having_user_data():
+    assert list(problems(GcpConfig, **COMPLETE | pool(user_data="{}"))) == [
+        "worker_pools.a.user_data"
+    ]
+
+
+def test_every_mistake_comes_at_once():
+    edit = {"cluster_name": "Bad", "etcd_instance_count": 5, "available_zones": ["us-east1-b"]}
+    assert problems(GcpConfig, **OWN | edit).keys() == {
+        "available_zones",
+        "cluster_name",
+        "etcd_addresses",
+        "etcd_user_data",
+    }
+
+
+def test_what_the_original_takes_is_taken():
+    root = "https://www.googleapis.com/compute/v1/"
+    config = GcpConfig(
+        **OWN
+        | {
+            "etcd_instance_count": "3",
+            "etcd_data_volume_size": "50",
+            "dns_domain": "K8s.Example.com.",
+            "network_link": root + OWN["network_link"],
+            "subnetwork_link": "k8s",
+            "cfssl_user_data": "",
+        }
+    )
+    assert (config.etcd_data_volume_size, config.dns_domain) == (50, "k8s.example.com")
+    assert config.has_own_user_data
+
+
+def test_user_data_stays_out_of_a_configs_text():
+    assert '"role"' not in repr(GcpConfig(**OWN))
