@@ -7,7 +7,21 @@ from providers.lazy import load_submodule
 from providers.spec import Provider
 
 if TYPE_CHECKING:
+    import cdktf_cdktf_provider_aws.data_aws_ami as data_aws_ami
+    import cdktf_cdktf_provider_aws.data_aws_availability_zones as data_aws_availability_zones
+    import cdktf_cdktf_provider_aws.data_aws_subnets as data_aws_subnets
+    import cdktf_cdktf_provider_aws.data_aws_vpc as data_aws_vpc
+    import cdktf_cdktf_provider_aws.iam_instance_profile as iam_instance_profile
+    import cdktf_cdktf_provider_aws.iam_role as iam_role
+    import cdktf_cdktf_provider_aws.iam_role_policy as iam_role_policy
     import cdktf_cdktf_provider_aws.instance as instance
+    import cdktf_cdktf_provider_aws.lb as lb
+    import cdktf_cdktf_provider_aws.lb_listener as lb_listener
+    import cdktf_cdktf_provider_aws.lb_target_group as lb_target_group
+    import cdktf_cdktf_provider_aws.lb_target_group_attachment as lb_target_group_attachment
+    import cdktf_cdktf_provider_aws.security_group as security_group
+    import cdktf_cdktf_provider_aws.vpc_security_group_egress_rule as vpc_security_group_egress_rule
+    import cdktf_cdktf_provider_aws.vpc_security_group_ingress_rule as vpc_security_group_ingress_rule
 else:
     __getattr__ = partial(load_submodule, "cdktf_cdktf_provider_aws")
 

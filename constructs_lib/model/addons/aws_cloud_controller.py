@@ -30,3 +30,40 @@ def aws_cloud_controller_chart(kubernetes: Minor) -> Chart:
         "tolerations": [{"operator": "Exists", "effect": "NoSchedule"}],
     }
     return Chart(name, REPOSITORY, name, CHART_VERSION, values)
+
+
+# What the controller's publisher lists as its prerequisites, by AWS service.
+CONTROL_PLANE_ACTIONS = {
+    "autoscaling": "DescribeAutoScalingGroups DescribeLaunchConfigurations DescribeTags",
+    "ec2": """
+        AttachVolume AuthorizeSecurityGroupIngress CreateRoute CreateSecurityGroup CreateTags
+        CreateVolume DeleteRoute DeleteSecurityGroup DeleteVolume DescribeAvailabilityZones
+        DescribeInstanceTopology DescribeInstances DescribeRegions DescribeRouteTables
+        DescribeSecurityGroups DescribeSubnets DescribeVolumes DescribeVpcs DetachVolume
+        ModifyInstanceAttribute ModifyVolume RevokeSecurityGroupIngress
+    """,
+    "elasticloadbalancing": """
+        AddTags ApplySecurityGroupsToLoadBalancer AttachLoadBalancerToSubnets ConfigureHealthCheck
+        CreateListener CreateLoadBalancer CreateLoadBalancerListeners CreateLoadBalancerPolicy
+        CreateTargetGroup DeleteListener DeleteLoadBalancer DeleteLoadBalancerListeners
+        DeleteTargetGroup DeregisterInstancesFromLoadBalancer DeregisterTargets DescribeListeners
+        DescribeLoadBalancerAttributes DescribeLoadBalancerPolicies DescribeLoadBalancers
+        DescribeTargetGroups DescribeTargetHealth DetachLoadBalancerFromSubnets ModifyListener
+        ModifyLoadBalancerAttributes ModifyTargetGroup RegisterInstancesWithLoadBalancer
+        RegisterTargets SetLoadBalancerPoliciesForBackendServer SetLoadBalancerPoliciesOfListener
+        SetSecurityGroups
+    """,
+    "iam": "CreateServiceLinkedRole",
+    "kms": "DescribeKey",
+}
+WORKER_ACTIONS = {
+    "ec2": "DescribeInstances DescribeRegions",
+    "ecr": """
+        BatchCheckLayerAvailability BatchGetImage DescribeRepositories GetAuthorizationToken
+        GetDownloadUrlForLayer GetRepositoryPolicy ListImages
+    """,
+}
+
+
+def iam_actions(by_service: dict[str, str]) -> list[str]:
+    return [f"{service}:{name}" for service, names in by_service.items() for name in names.split()]

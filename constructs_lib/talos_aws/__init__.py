@@ -1,0 +1,21 @@
+"""Talos Linux on EC2, behind network load balancers."""
+
+from typing import TYPE_CHECKING
+
+from constructs_lib.model.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from constructs_lib.talos_aws.config import TalosConfig
+    from constructs_lib.talos_aws.construct import TalosCluster
+    from constructs_lib.talos_aws.node_inputs import ControlPlane, MetadataOptions, WorkerGroup
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        ControlPlane="node_inputs",
+        MetadataOptions="node_inputs",
+        TalosCluster="construct",
+        TalosConfig="config",
+        WorkerGroup="node_inputs",
+    )
+
+__all__ = ["ControlPlane", "MetadataOptions", "TalosCluster", "TalosConfig", "WorkerGroup"]

@@ -1,0 +1,87 @@
+"""Field types for what AWS names, within its limits."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from constructs_lib.model.fields import Deferred, KnownText, OneOrMany, Text, matching
+from constructs_lib.model.networks import Ipv4Cidr
+from constructs_lib.model.tokens import has_token
+
+Architecture = Literal["amd64", "arm64"]
+
+# AWS allows 50, and each instance also gets its name and the cluster's tag.
+MAX_TAGS = 48
+
+_ARM_FAMILY = re.compile(r"[a-z]+\dg[a-z]*|a1|p6e-gb200")
+# Before generation 9 the naming is settled: no "g" after the digit means Intel or AMD.
+_X86_FAMILY = re.compile(r"[cdhimrtxz][1-8][a-z]*(-flex)?|g[3-6][a-z]*|p[2-5][a-z]*")
+
+
+def architecture_of(instance_type: str) -> Architecture | None:
+    """None for a family that we do not know, which is then let through."""
+    family = instance_type.partition(".")[0]
+    if _ARM_FAMILY.fullmatch(family):
+        return "arm64"
+    return "amd64" if _X86_FAMILY.fullmatch(family) else None
+
+
+def _check_cluster_name(name: str) -> str:
+    if f"{name}-".lower().startswith(("internal-", "sg-")):
+        raise ValueError('must not start with "internal-" or "sg-", which AWS reserves')
+    return name
+
+
+def _check_tag_key(key: str) -> str:
+    if not 1 <= len(key) <= 127 or key.lower().startswith("aws:"):
+        raise ValueError('must be a tag key of 1 to 127 characters that does not start with "aws:"')
+    return key
+
+
+def _check_tag_value(value: str) -> str:
+    if len(value) > 256 and not has_token(value):
+        raise ValueError("must be at most 256 characters")
+    return value
+
+
+def _without_repeats(items: list[str]) -> list[str]:
+    return list(dict.fromkeys(items))
+
+
+ClusterName = Annotated[
+    Text,
+    matching(
+        r"[A-Za-z0-9]([-A-Za-z0-9]{0,22}[A-Za-z0-9])?",
+        "at most 24 letters, digits or inner hyphens, to fit a load balancer's name",
+    ),
+    AfterValidator(_check_cluster_name),
+]
+Region = Annotated[Text, matching(r"[a-z]{2,4}(-[a-z]{2,10}){1,2}-\d", "a region, like eu-west-1")]
+VpcId = Annotated[Text, matching(r"vpc-\w+", "a VPC's id, like vpc-0a1b2c3d4e5f67890"), Deferred]
+AmiId = Annotated[Text, matching(r"ami-\w+", "an AMI's id, like ami-0a1b2c3d4e5f67890"), Deferred]
+SubnetIds = Annotated[
+    list[Annotated[Text, matching(r"subnet-\w+", "a subnet's id, like subnet-0a1b2c3d"), Deferred]],
+    Field(min_length=1),
+    AfterValidator(_without_repeats),
+]
+InstanceType = Annotated[
+    Text, matching(r"[a-z][-a-z0-9]*\.[-a-z0-9]+", "an instance type, like m7i.large"), Deferred
+]
+InstanceProfile = Annotated[
+    Text, matching(r"[\w+=,.@-]{1,128}", "an instance profile's name, not its ARN"), Deferred
+]
+Tags = Annotated[
+    dict[
+        Annotated[KnownText, AfterValidator(_check_tag_key)],
+        Annotated[Text, AfterValidator(_check_tag_value)],
+    ],
+    Field(max_length=MAX_TAGS),
+]
+# The load balancers have no IPv6 address.
+Ipv4SourceRanges = Annotated[
+    list[Annotated[Ipv4Cidr, Deferred]],
+    Field(min_length=1),
+    AfterValidator(_without_repeats),
+    OneOrMany,
+]

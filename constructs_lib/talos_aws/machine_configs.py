@@ -1,0 +1,86 @@
+"""The cluster's secrets, and one machine config for each pool."""
+
+import re
+from collections.abc import Sequence
+
+from cdktf import TerraformResourceLifecycle
+from pydantic import SecretStr
+
+from constructs_lib.core.scope import ModuleScope
+from constructs_lib.talos_aws import patches
+from constructs_lib.talos_aws.config import USER_DATA_BYTES, TalosConfig
+from constructs_lib.talos_aws.guards import require
+from constructs_lib.talos_aws.patch_files import Patch
+from constructs_lib.talos_aws.pools import Pool
+from constructs_lib.talos_aws.traffic import ENDPOINT_PORT
+from providers import talos
+
+_USER_DATA_IN_BASE64 = USER_DATA_BYTES // 3 * 4
+
+
+def api_url(dns_name: str) -> str:
+    return f"https://{dns_name}:{ENDPOINT_PORT}"
+
+
+class MachineConfigs:
+    def __init__(self, scope: ModuleScope, config: TalosConfig, dns_names: Sequence[str]) -> None:
+        """The first of `dns_names` is the one that nodes use."""
+        self._scope = scope
+        self._config = config
+        self._dns_names = dns_names
+        self._patch_names: set[str] = set()
+        self.secrets = scope.add(
+            talos.blocks.MachineSecrets,
+            "secrets",
+            talos_version=config.talos_config_contract,
+            # The provider answers a lower version with new certificate authorities.
+            lifecycle=TerraformResourceLifecycle(ignore_changes=["talos_version"]),
+        )
+        # Through a local, so that renewing the client certificate leaves the configs known.
+        self._machine_secrets = scope.local("machine_secrets", self.secrets.machine_secrets)
+        self._our_common = scope.data_file("talos/common.yaml", patches.common_patch(config))
+        self._users_common = self._user_patches("common", config.patches_of(config))
+
+    def add(self, pool: Pool) -> "talos.blocks.DataMachineConfiguration":
+        config = self._config
+        own = (
+            patches.worker_patch(pool.group)
+            if pool.group
+            else patches.control_plane_patch(config, self._dns_names)
+        )
+        ours = [self._scope.data_file(f"talos/{pool.key}.yaml", own)] if own else []
+        users = self._user_patches(pool.key, config.patches_of(pool.settings))
+        generated = self._scope.add(
+            talos.blocks.DataMachineConfiguration,
+            pool.key,
+            cluster_name=config.cluster_name,
+            cluster_endpoint=api_url(self._dns_names[0]),
+            machine_type="worker" if pool.group else "controlplane",
+            machine_secrets=self._machine_secrets,
+            talos_version=config.talos_config_contract,
+            kubernetes_version=config.kubernetes_release,
+            config_patches=[self._our_common, *ours, *self._users_common, *users],
+        )
+        # Synth can only estimate this, and does not see what a variable will hold.
+        fits = f"length(base64gzip(self.machine_configuration)) <= {_USER_DATA_IN_BASE64}"
+        message = "The machine config is past EC2's 16 KB of user data. Make the patches smaller."
+        require(generated, "postcondition", {fits: message})
+        return generated
+
+    def _user_patches(self, owner: str, files: Sequence[Patch]) -> list[str]:
+        contents = []
+        for patch in files:
+            stem = patch.stem
+            while (name := _variable_name(owner, stem)).lower() in self._patch_names:
+                stem += "_"
+            self._patch_names.add(name.lower())
+            if patch.holds_secret:
+                contents.append(self._scope.secret(name, SecretStr(patch.text)))
+            else:
+                contents.append(self._scope.file(f"patches/{owner}/{stem}.yaml", patch.text))
+        return contents
+
+
+def _variable_name(owner: str, stem: str) -> str:
+    """One that a shell can export."""
+    return re.sub(r"\W", "_", f"patch_{owner}_{stem}")

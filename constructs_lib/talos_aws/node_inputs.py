@@ -1,0 +1,102 @@
+"""The inputs that describe a set of nodes."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+
+from constructs_lib.model.base import Config, rule
+from constructs_lib.model.errors import Problem
+from constructs_lib.model.fields import Int, KnownText, Labels, NodeCount, Text, matching
+from constructs_lib.talos_aws.aws_fields import InstanceType, Tags
+from constructs_lib.talos_aws.patch_files import PatchFiles
+
+TAINT = re.compile(
+    r"(?P<key>[^=:]+)(=(?P<value>[^=:]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)"
+)
+
+# What the NodeRestriction admission plugin lets a worker set under Kubernetes's own domains.
+_RESERVED_LABEL = re.compile(r"(.*\.)?(kubernetes|k8s)\.io/.*")
+_OPEN_LABEL = re.compile(
+    r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|topology\.kubernetes\.io/(region|zone)"
+)
+
+
+def _check_taint(taint: str) -> str:
+    if parts := TAINT.fullmatch(taint):
+        try:
+            TypeAdapter(Labels).validate_python({parts["key"]: parts["value"] or ""})
+            return taint
+        except ValidationError:
+            pass
+    raise ValueError("must be like gpu=true:NoSchedule, or with PreferNoSchedule or NoExecute")
+
+
+class NodeSettings(Config):
+    instance_type: InstanceType | None = Field(
+        None, description="Default: `m5.large`, or `m7g.large` on arm64."
+    )
+    # The AMI's own disk is 20 GiB.
+    disk_size: Annotated[Int, Field(ge=20, le=16384)] = Field(
+        50, description="The encrypted root disk, in GiB. It can grow, but not shrink."
+    )
+    config_patch_files: PatchFiles = Field(
+        [], description="Talos patches for these nodes, applied after those for all nodes."
+    )
+    tags: Tags = Field({}, description="For these instances and disks. They win over `tags`.")
+
+
+class ControlPlane(NodeSettings):
+    pass
+
+
+class WorkerGroup(NodeSettings):
+    name: Annotated[
+        Text, matching(r"[A-Za-z0-9][\w.-]{0,62}", "at most 63 letters, digits, '-', '_' or '.'")
+    ] = Field(description="Part of each node's address, so renaming a group replaces its nodes.")
+    count: NodeCount | None = Field(None, description="How many nodes. Default: `workers_count`.")
+    removed_nodes: list[NodeCount] = Field(
+        [], description="Numbers to leave out, so that one node can go without the last one."
+    )
+    labels: Labels = Field({}, description="Kubernetes labels for each node.")
+    taints: list[Annotated[KnownText, AfterValidator(_check_taint)]] = Field(
+        [], description="Like `gpu=true:NoSchedule`. A node gets them when it joins."
+    )
+    spot: bool = Field(False, description="Launch new nodes as spot instances.")
+
+    @rule
+    def _a_worker_may_set_its_labels(self) -> Iterator[Problem]:
+        for key in self.labels:
+            if _RESERVED_LABEL.fullmatch(key) and not _OPEN_LABEL.fullmatch(key):
+                yield Problem(
+                    "labels",
+                    f"has {key}, which Kubernetes does not let a worker give itself; "
+                    "use node.kubernetes.io/ or a prefix of your own",
+                )
+
+    @rule
+    def _taints_differ(self) -> Iterator[Problem]:
+        if len({re.sub("=.*:", ":", taint) for taint in self.taints}) < len(self.taints):
+            yield Problem("taints", "has one key twice with the same effect; keep one")
+
+
+class MetadataOptions(Config):
+    http_endpoint: Annotated[
+        Text, matching("enabled", '"enabled", because a node reads its first config there')
+    ] = Field("enabled", description="Must stay enabled: a node reads its first config there.")
+    http_tokens: Literal["required", "optional"] = Field(
+        "required", description="`optional` also allows IMDSv1, on workers only."
+    )
+    http_put_response_hop_limit: Annotated[Int, Field(ge=1, le=64)] = Field(
+        1, description="Above 1, any pod can read a worker's role and join tokens. Workers only."
+    )
+    http_protocol_ipv6: Literal["enabled", "disabled"] | None = Field(
+        None, description="Also serve metadata over IPv6."
+    )
+    instance_metadata_tags: (
+        Annotated[
+            Text, matching("disabled", '"disabled": AWS cannot serve the cluster tag, with its "/"')
+        ]
+        | None
+    ) = Field(None, description="Must stay disabled: AWS cannot serve a tag whose key has a `/`.")

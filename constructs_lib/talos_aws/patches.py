@@ -1,0 +1,69 @@
+"""Our own Talos patches, as data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from constructs_lib.model.versions.talos import aws_installer_image
+from constructs_lib.talos_aws.config import TalosConfig
+from constructs_lib.talos_aws.node_inputs import TAINT, WorkerGroup
+from constructs_lib.talos_aws.traffic import KUBEPRISM
+
+
+def common_patch(config: TalosConfig) -> dict[str, Any]:
+    # The cloud controller finds an instance by its node's full private DNS name.
+    kubelet: dict[str, Any] = {"registerWithFQDN": True}
+    if config.vpc_cidr:
+        kubelet["nodeIP"] = {"validSubnets": [config.vpc_cidr]}
+    cluster: dict[str, Any] = {
+        "network": {
+            "cni": {"name": "none"},
+            "podSubnets": [config.pod_cidr],
+            "serviceSubnets": [config.service_cidr],
+        }
+    }
+    if config.enable_external_cloud_provider:
+        cluster["externalCloudProvider"] = {"enabled": True}
+        if config.external_cloud_provider_manifest:
+            cluster["externalCloudProvider"]["manifests"] = [
+                config.external_cloud_provider_manifest
+            ]
+    machine = {
+        "install": {"image": aws_installer_image(config.talos_version)},
+        "features": {"kubePrism": {"enabled": True, "port": KUBEPRISM[1]}},
+        "kubelet": kubelet,
+    }
+    return {"machine": machine, "cluster": cluster}
+
+
+def control_plane_patch(config: TalosConfig, dns_names: Sequence[str]) -> dict[str, Any]:
+    api_server: dict[str, Any] = {"certSANs": list(dns_names)}
+    if config.admission_plugins:
+        api_server["extraArgs"] = {"enable-admission-plugins": config.admission_plugins}
+    allocate = str(config.allocate_node_cidrs).lower()
+    cluster = {
+        "allowSchedulingOnControlPlanes": config.allow_workload_on_cp_nodes,
+        "apiServer": api_server,
+        "controllerManager": {"extraArgs": {"allocate-node-cidrs": allocate}},
+        "proxy": {"disabled": config.disable_kube_proxy},
+    }
+    if config.vpc_cidr:
+        cluster["etcd"] = {"advertisedSubnets": [config.vpc_cidr]}
+    # A load balancer added later is the only way to tell the nodes its name, so they must
+    # already answer to it. Trust rests on the cluster's own CA, not on this name.
+    domain = "amazonaws.com.cn" if config.region.startswith("cn-") else "amazonaws.com"
+    any_balancer = f"*.elb.{config.region}.{domain}"
+    return {"machine": {"certSANs": [*dns_names, any_balancer]}, "cluster": cluster}
+
+
+def worker_patch(group: WorkerGroup) -> dict[str, Any] | None:
+    machine: dict[str, Any] = {}
+    if group.labels:
+        machine["nodeLabels"] = group.labels
+    if group.taints:
+        # A worker may not change its own taints, so `nodeTaints` would never take effect.
+        taints = [
+            {part: text for part, text in parts.groupdict().items() if text}
+            for parts in filter(None, map(TAINT.fullmatch, group.taints))
+        ]
+        machine["kubelet"] = {"extraConfig": {"registerWithTaints": taints}}
+    return {"machine": machine} if machine else None

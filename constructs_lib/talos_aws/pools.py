@@ -1,0 +1,40 @@
+"""The control plane and the worker groups in one shape, with their defaults filled in."""
+
+from dataclasses import dataclass
+
+from constructs_lib.talos_aws.config import TalosConfig
+from constructs_lib.talos_aws.node_inputs import NodeSettings, WorkerGroup
+
+_DEFAULT_INSTANCE_TYPES = {"amd64": "m5.large", "arm64": "m7g.large"}
+
+
+@dataclass(frozen=True)
+class Pool:
+    # Part of addresses and paths, so it must not change.
+    key: str
+    settings: NodeSettings
+    numbers: list[int]
+    instance_type: str
+    instance_name: str
+
+    @property
+    def group(self) -> WorkerGroup | None:
+        """None for the control plane."""
+        return self.settings if isinstance(self.settings, WorkerGroup) else None
+
+    def node_key(self, number: int) -> str:
+        return f"{self.key}_{number}"
+
+
+def pools_of(config: TalosConfig) -> list[Pool]:
+    """The control plane, and then the groups by name, so that their order changes nothing."""
+
+    def pool(key: str, settings: NodeSettings, numbers: list[int], name: str) -> Pool:
+        kind = settings.instance_type or _DEFAULT_INSTANCE_TYPES[config.cluster_architecture]
+        return Pool(key, settings, numbers, kind, f"{config.cluster_name}-{name}")
+
+    numbers = list(range(config.controlplane_count))
+    return [pool("control_plane", config.control_plane, numbers, "control-plane")] + [
+        pool(f"worker_{each.name}", each, config.node_numbers(each), f"worker-group-{each.name}")
+        for each in sorted(config.worker_groups, key=lambda group: group.name)
+    ]
