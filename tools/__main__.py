@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-from tools import built_programs, conda_programs, python_packages
+from tools import built_programs, cloud_init, conda_programs, python_packages
 from tools.layout import TOOLS_BIN, VENV_BIN
 
 
@@ -23,6 +23,7 @@ def set_up_tests() -> None:
     for name in conda_programs.ENVIRONMENTS:
         conda_programs.install_environment(name, TOOLS_BIN)
     built_programs.install_go_programs()
+    cloud_init.install_cloud_init()
 
 
 TASKS = {"synth": set_up_synth, "test": set_up_tests, "lock": python_packages.refresh_lock}

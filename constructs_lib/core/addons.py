@@ -12,6 +12,7 @@ from constructs import Construct
 
 from constructs_lib.core.flannel import install_flannel
 from constructs_lib.core.kubernetes_objects import add_object
+from constructs_lib.core.publish import FILES_FOLDER
 from constructs_lib.core.scope import MAIN_ID, ModuleScope
 from constructs_lib.core.stack import ClusterStack
 from constructs_lib.model.addons.chart import Chart
@@ -22,6 +23,7 @@ from providers import helm, http, kubernetes
 
 _API_ATTEMPTS = 90
 _API_PAUSE_MS = 10_000
+_PRINT_MANIFESTS = "{{- range .Values.manifests }}\n---\n{{ toYaml . }}\n{{- end }}\n"
 
 
 class AddonStack(ClusterStack):
@@ -53,22 +55,40 @@ class AddonStack(ClusterStack):
         self, chart: Chart, after: Sequence[ITerraformDependable] = (), *, wait: bool = True
     ) -> TerraformResource:
         """Install a chart. `wait=False` is for one whose pods need a later add-on to start."""
-        connection = helm.provider.HelmProviderKubernetes(**self._connection)
-        self.scope.use_provider(helm.PROVIDER, kubernetes=connection)
-        return self.scope.add(
-            helm.release.Release,
+        return self._add_release(
             chart.release,
-            name=chart.release,
+            chart.namespace,
+            self.scope.data_file(f"{chart.release}.values.yaml", chart.values),
+            after,
             repository=chart.repository,
             chart=chart.name,
             version=chart.version,
-            namespace=chart.namespace,
-            create_namespace=chart.namespace != "kube-system",
-            values=[self.scope.data_file(f"{chart.release}.values.yaml", chart.values)],
             wait=wait,
-            timeout=600,
-            depends_on=[self.api_ready, *after],
         )
+
+    def add_manifests(
+        self,
+        release: str,
+        namespace: str,
+        manifests: Sequence[Mapping[str, Any]],
+        *,
+        definitions: Sequence[Mapping[str, Any]] = (),
+        after: Sequence[ITerraformDependable] = (),
+    ) -> TerraformResource:
+        """Install custom resources, as the values of a chart that only prints them.
+
+        The Kubernetes provider could not plan them before their definitions exist. Helm creates
+        each of `definitions` only if the cluster lacks it.
+        """
+        scope = self.scope
+        about = {"apiVersion": "v2", "name": release, "version": "1.0.0"}
+        scope.data_file(f"{release}/Chart.yaml", about)
+        scope.file(f"{release}/templates/manifests.yaml", _PRINT_MANIFESTS)
+        if definitions:
+            scope.data_file(f"{release}/crds/definitions.yaml", *definitions)
+        values = scope.data_file(f"{release}.values.yaml", {"manifests": list(manifests)})
+        folder = f"./{FILES_FOLDER}/{MAIN_ID}/{release}"
+        return self._add_release(release, namespace, values, after, chart=folder)
 
     def add_object(
         self, name: str, manifest: Mapping[str, Any], after: Sequence[ITerraformDependable] = ()
@@ -80,6 +100,28 @@ class AddonStack(ClusterStack):
         """The same resources, at the same addresses, as `Flannel(stack, "flannel", ...)`."""
         self.scope.use_provider(kubernetes.PROVIDER, **self._connection)
         return install_flannel(ModuleScope(Construct(self, "flannel")), settings, [self.api_ready])
+
+    def _add_release(
+        self,
+        release: str,
+        namespace: str,
+        values: str,
+        after: Sequence[ITerraformDependable],
+        **source: Any,
+    ) -> TerraformResource:
+        connection = helm.provider.HelmProviderKubernetes(**self._connection)
+        self.scope.use_provider(helm.PROVIDER, kubernetes=connection)
+        return self.scope.add(
+            helm.release.Release,
+            release,
+            name=release,
+            namespace=namespace,
+            create_namespace=namespace != "kube-system",
+            values=[values],
+            timeout=600,
+            depends_on=[self.api_ready, *after],
+            **source,
+        )
 
     def _wait_for_api(self) -> ITerraformDependable:
         """The cluster's apply ends when its machines exist, minutes before they serve."""

@@ -1,0 +1,21 @@
+"""k3s on OpenStack: servers, agent pools, an API load balancer and add-ons."""
+
+from typing import TYPE_CHECKING
+
+from constructs_lib.model.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from constructs_lib.k3s_openstack.config import K3sConfig
+    from constructs_lib.k3s_openstack.construct import K3sCluster
+    from constructs_lib.k3s_openstack.inputs import EtcdS3
+    from constructs_lib.k3s_openstack.node_inputs import AgentNodePool
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        AgentNodePool="node_inputs",
+        EtcdS3="inputs",
+        K3sCluster="construct",
+        K3sConfig="config",
+    )
+
+__all__ = ["AgentNodePool", "EtcdS3", "K3sCluster", "K3sConfig"]

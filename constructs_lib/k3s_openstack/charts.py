@@ -1,0 +1,102 @@
+"""The add-ons' charts, with the values that they need on k3s."""
+
+from typing import Any
+
+from constructs_lib.k3s_openstack.groups import node_count
+from constructs_lib.k3s_openstack.inputs import K3sInputs
+from constructs_lib.k3s_openstack.k3s_settings import CONTROL_PLANE, given_for_servers
+from constructs_lib.k3s_openstack.releases import kubernetes_minor
+from constructs_lib.model.addons.chart import Chart
+from constructs_lib.model.addons.cilium import cilium_chart
+from constructs_lib.model.documents.writers import write_yaml
+from constructs_lib.model.versions.k3s import CHARTS, NEWEST, ChartVersions
+
+CLOUD_CONFIG_SECRET = "openstack-cloud-config"
+UPGRADE_NAMESPACE = "system-upgrade"
+
+_OWN_SECRET = {"enabled": True, "create": False, "name": CLOUD_CONFIG_SECRET}
+
+
+def cilium(config: K3sInputs, api: tuple[str, int]) -> Chart:
+    has_kube_proxy = not given_for_servers(config).get("disable-kube-proxy")
+    chart = cilium_chart(
+        api_without_kube_proxy=None if has_kube_proxy else api,
+        repository=config.cilium_cni_repository,
+        name=config.cilium_cni_chart,
+        version=config.cilium_cni_version or _versions(config).cilium,
+    )
+    # Routing in BPF would skip the host's rule that keeps pods from the metadata service.
+    values: dict[str, Any] = {"bpf": {"hostLegacyRouting": True}}
+    if config.k3s_master_load_balancer:
+        values |= {"k8sServiceHost": api[0], "k8sServicePort": api[1]}
+    if node_count(config) == 1:
+        values["operator"] = {"replicas": 1}  # two cannot share a node
+    return chart.with_values(values, config.cilium_cni_values)
+
+
+def cloud_controller(config: K3sInputs) -> Chart:
+    values: dict[str, Any] = {
+        # Part of the load balancers' names, which must differ between a project's clusters.
+        "cluster": {"name": config.cluster_name},
+        "secret": _OWN_SECRET,
+        "nodeSelector": {CONTROL_PLANE: "true"},
+        # Nodes are tainted until both the CNI and this controller have seen them.
+        "tolerations": [{"operator": "Exists"}],
+    }
+    arguments = []
+    if kubernetes_minor(config) < (1, 24):
+        arguments.append(f"--cluster-name={config.cluster_name}")  # these charts lack the value
+    if config.cloud_controller_manager_cluster_cidr:
+        arguments.append(f"--cluster-cidr={config.cloud_controller_manager_cluster_cidr}")
+    if arguments:
+        values["controllerExtraArgs"] = write_yaml(arguments)
+    return Chart(
+        "cloud-controller-manager",
+        config.cloud_provider_repository,
+        "openstack-cloud-controller-manager",
+        config.cloud_controller_manager_version or _versions(config).cloud_controller,
+        values,
+    ).with_values(config.cloud_controller_manager_values)
+
+
+def cinder_csi(config: K3sInputs) -> Chart:
+    values: dict[str, Any] = {
+        "clusterID": config.cluster_name,
+        "secret": _OWN_SECRET,
+        "storageClass": {"enabled": True, "delete": {"isDefault": True}},
+    }
+    if config.cluster_server_taint:
+        tolerations = [{"key": CONTROL_PLANE, "operator": "Exists"}]
+        values["csi"] = {"plugin": {"controllerPlugin": {"tolerations": tolerations}}}
+    given = config.cinder_csi_values
+    if _at(given, "storageClass", "retain", "isDefault"):
+        values["storageClass"]["delete"]["isDefault"] = False  # there can be only one
+    return Chart(
+        "cinder-csi",
+        config.cloud_provider_repository,
+        "openstack-cinder-csi",
+        config.cinder_csi_version or _versions(config).cinder_csi,
+        values,
+    ).with_values(given)
+
+
+def upgrade_controller(config: K3sInputs) -> Chart:
+    name = "system-upgrade-controller"
+    return Chart(
+        name,
+        config.system_upgrade_controller_repository,
+        name,
+        config.system_upgrade_controller_version or _versions(config).upgrade_controller,
+        config.system_upgrade_controller_values,
+        UPGRADE_NAMESPACE,
+    )
+
+
+def _versions(config: K3sInputs) -> ChartVersions:
+    return CHARTS[min(kubernetes_minor(config), NEWEST)]
+
+
+def _at(values: Any, *path: str) -> Any:
+    for key in path:
+        values = values.get(key) if isinstance(values, dict) else None
+    return values

@@ -1,0 +1,65 @@
+"""The k3s module's inputs, with the rules between them."""
+
+from collections.abc import Iterator
+
+from constructs_lib.k3s_openstack import boot_files, groups, k3s_settings, releases
+from constructs_lib.k3s_openstack.inputs import K3sInputs
+from constructs_lib.model.base import rule
+from constructs_lib.model.errors import Problem
+from constructs_lib.model.networks import is_ipv6
+
+
+class K3sConfig(K3sInputs):
+    """A k3s cluster on OpenStack."""
+
+    _server_release = rule(releases.server_problems)
+    _pool_releases = rule(releases.pool_problems)
+    _node_names = rule(groups.name_problems)
+    _pools = rule(groups.pool_problems)
+    _flags = rule(k3s_settings.conflicts)
+    _ranges = rule(k3s_settings.range_problems)
+    _user_data = rule(boot_files.size_problems)
+
+    @rule
+    def _has_something_to_join(self) -> Iterator[Problem]:
+        if not (self.cluster_init or self.cluster_servers > 1 or self.k3s_master_load_balancer):
+            message = "is false, but the only server has nothing to join; set it to true"
+            yield Problem("cluster_init", message)
+
+    @rule
+    def _floating_ips_have_a_pool(self) -> Iterator[Problem]:
+        if self.cluster_floating_ip_pool:
+            return
+        message = 'is true, but there is no cluster_floating_ip_pool; name one, like "public"'
+        for field in ("cluster_server1_floating_ip", "cluster_servers_floating_ip"):
+            if getattr(self, field):
+                yield Problem(field, message)
+        if self.load_balancer_is_public:
+            yield Problem("k3s_master_load_balancer_floating_ip", message)
+        for name, pool in self.cluster_agent_node_pools.items():
+            if pool.floating_ip:
+                yield Problem(f"cluster_agent_node_pools.{name}.floating_ip", message)
+
+    @rule
+    def _a_public_api_has_ranges(self) -> Iterator[Problem]:
+        if not self.cluster_floating_ip_pool or not all(
+            map(is_ipv6, self.cluster_api_allowed_cidrs)
+        ):
+            return
+        others_are_public = self.cluster_servers_floating_ip and self.cluster_servers > 1
+        if self.server_is_public(1) or others_are_public or self.load_balancer_is_public:
+            message = (
+                "is required, because the API gets a floating IP; "
+                'give the IPv4 ranges that may reach it, like ["203.0.113.0/24"]'
+            )
+            yield Problem("cluster_api_allowed_cidrs", message)
+
+    @rule
+    def _ipv6_ranges_have_ipv6(self) -> Iterator[Problem]:
+        prefix = self.cluster_allow_remote_prefix_v6
+        if prefix and not is_ipv6(prefix):
+            yield Problem("cluster_allow_remote_prefix_v6", f"must be IPv6 (got {prefix})")
+        for kind in () if self.cluster_enable_ipv6 else ("api", "ssh", "node_port"):
+            field = f"cluster_{kind}_allowed_cidrs"
+            for cidr in filter(is_ipv6, getattr(self, field)):
+                yield Problem(field, f"has {cidr}, which needs cluster_enable_ipv6 = true")

@@ -1,0 +1,125 @@
+"""The `K3sCluster` construct."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from constructs import Construct
+
+from constructs_lib.core.kubeconfig import kubeconfig
+from constructs_lib.core.scope import ModuleScope
+from constructs_lib.core.text import Expression
+from constructs_lib.k3s_openstack.config import K3sConfig
+from constructs_lib.k3s_openstack.firewall import Firewall
+from constructs_lib.k3s_openstack.foundation import guard_foundation
+from constructs_lib.k3s_openstack.groups import node_groups
+from constructs_lib.k3s_openstack.identity import create_identity
+from constructs_lib.k3s_openstack.load_balancer import LISTENER_PORT, ApiLoadBalancer
+from constructs_lib.k3s_openstack.machines import Machines
+from constructs_lib.k3s_openstack.ports import create_endpoints
+from constructs_lib.k3s_openstack.traffic import API_PORT
+from constructs_lib.k3s_openstack.user_data import UserData
+from constructs_lib.model.cluster_access import ClusterAccess
+from providers import openstack
+
+if TYPE_CHECKING:
+    from cdktf import TerraformResource
+
+    from constructs_lib.core.addons import AddonStack
+
+
+class K3sCluster(Construct):
+    """Each output is an attribute of the same name.
+
+    The resources are under `servers`, `agents`, `server_groups`, `firewall`, `load_balancer`
+    and `releases`. `addons` is the add-on stack, or None if no add-on is on.
+    """
+
+    def __init__(self, scope: Construct, id: str, config: K3sConfig) -> None:
+        super().__init__(scope, id)
+        self.config = config
+        module = ModuleScope(self)
+        module.use_provider(openstack.PROVIDER)
+        groups = server_group, *pools = node_groups(config)
+        identity = create_identity(module)
+        self.firewall = Firewall(module, config)
+        self.secgroup_id = self.firewall.ids["nodes"]
+
+        servers = create_endpoints(module, config, server_group, list(self.firewall.ids.values()))
+        self.load_balancer = (
+            ApiLoadBalancer(module, config, self.firewall, groups, servers)
+            if config.k3s_master_load_balancer
+            else None
+        )
+        user_data = UserData(module, config, identity, servers, self.load_balancer)
+        machines = Machines(module, config, server_group, servers, user_data)
+        self.servers = machines.nodes
+        self.server_groups = {server_group.key: machines.server_group}
+        self.foundation = guard_foundation(module, config, server_group, self.servers[0].instance)
+        self.agents = {}
+        for pool in pools:
+            endpoints = create_endpoints(module, config, pool, [self.secgroup_id])
+            machines = Machines(module, config, pool, endpoints, user_data)
+            self.agents[str(pool.pool)] = machines.nodes
+            self.server_groups[pool.key] = machines.server_group
+
+        self.cluster_name = config.cluster_name
+        self.k3s_url = self._api_url()
+        self.cluster_ca_certificate = identity.server_ca.certificate
+        self.client_certificate = identity.admin.certificate
+        self.client_key = identity.admin.key
+        self.cluster_token = identity.agent_token
+        self.cluster_join_token = identity.server_token
+        access = ClusterAccess(self.k3s_url, self.cluster_ca_certificate, identity.admin)
+        self.kubeconfig = kubeconfig(module, "kubeconfig.yaml", access, self.cluster_name, "admin")
+        self.servers_node_ips = [node.ip for node in self.servers]
+        self.servers_node_external_ips = [node.external_ip for node in self.servers]
+        self.agents_node_ips = {
+            pool: [node.ip for node in nodes] for pool, nodes in self.agents.items()
+        }
+        self.agents_node_external_ips = {
+            pool: [node.external_ip for node in nodes] for pool, nodes in self.agents.items()
+        }
+        self._export(module)
+
+        self.addons: AddonStack | None = None
+        self.releases: dict[str, TerraformResource] = {}
+        if config.addons:
+            from constructs_lib.core.addons import AddonStack
+            from constructs_lib.k3s_openstack.addons import install_addons
+
+            self.addons = AddonStack(
+                module, self.k3s_url, self.cluster_ca_certificate, identity.admin
+            )
+            balancer = self.load_balancer
+            inside = (balancer.ip, LISTENER_PORT) if balancer else (servers[0].ip, API_PORT)
+            self.releases = install_addons(self.addons, config, inside)
+
+    def _api_url(self) -> str:
+        if balancer := self.load_balancer:
+            return f"https://{balancer.external_ip or balancer.ip}"
+        public = (node.external_ip for node in self.servers if node.external_ip)
+        return f"https://{next(public, self.servers[0].ip)}:{API_PORT}"
+
+    def _export(self, module: ModuleScope) -> None:
+        for name in (
+            "cluster_name",
+            "k3s_url",
+            "secgroup_id",
+            "cluster_ca_certificate",
+            "client_certificate",
+            "servers_node_ips",
+            "agents_node_ips",
+        ):
+            module.output(name, getattr(self, name))
+        for name in ("kubeconfig", "client_key", "cluster_token", "cluster_join_token"):
+            module.output(name, getattr(self, name), sensitive=True)
+        module.output("servers_node_external_ips", _with_nulls(self.servers_node_external_ips))
+        by_pool = {pool: _with_nulls(ips) for pool, ips in self.agents_node_external_ips.items()}
+        module.output("agents_node_external_ips", by_pool)
+
+
+def _with_nulls(addresses: Sequence[str | None]) -> list[str | Expression]:
+    """CDKTF would drop a None, and so move the other nodes' addresses up the list."""
+    return [address or Expression("null") for address in addresses]

@@ -1,0 +1,139 @@
+"""Reads k3s's command-line arguments into the keys of its YAML file."""
+
+import difflib
+import re
+import shlex
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from constructs_lib.k3s_openstack import flag_names as names
+from constructs_lib.model.fields import Text
+from constructs_lib.model.free_form import FreeForm
+from constructs_lib.model.tokens import has_token
+
+Flags = dict[str, Any]
+
+_FLAG = re.compile(r"--?([A-Za-z][\w-]*)(?:=(.*))?", re.DOTALL)
+_SEVERAL_WORDS = re.compile(r"--?[\w-]+\s")
+_KUBERNETES_LABEL = re.compile(r"([^/=]+\.)?(kubernetes|k8s)\.io/")
+_KUBELET_LABEL = re.compile(
+    r"([^/=]+\.)?(kubelet|node)\.kubernetes\.io/|(beta\.)?kubernetes\.io/(arch|os)="
+    r"|kubernetes\.io/hostname=|beta\.kubernetes\.io/instance-type="
+    r"|(topology|failure-domain\.beta)\.kubernetes\.io/(region|zone)="
+)
+
+
+def parse_arguments(arguments: Sequence[str]) -> Flags:
+    """Raises `ValueError` for what k3s's own parser would refuse."""
+    words = deque(word for argument in arguments for word in _words(argument))
+    found: list[Flags] = []
+    while words:
+        flag = _FLAG.fullmatch(words.popleft())
+        if not flag:
+            place = f"after --{next(iter(found[-1]))}" if found else "at the start"
+            raise ValueError(f"has a value with no flag {place}; write --flag=value")
+        name, value = names.ALIASES.get(flag[1], flag[1]), flag[2]
+        if value is None and name not in names.SWITCHES:
+            # A component's argument may itself start with dashes.
+            if words and (not words[0].startswith("-") or name.endswith("-arg")):
+                value = words.popleft()
+            elif name in names.OPTIONS:
+                raise ValueError(f"has --{name} with no value; add one")
+        if name in names.SWITCHES and value is not None:
+            found.append({name: {"true": True, "false": False}.get(value, value)})
+        elif name in names.SWITCHES | names.OPTIONS:
+            found.append({name: True if value is None else value})
+        else:
+            found.append({name: True if value is None else [value]})
+    return merged(*found)
+
+
+def merged(*layers: Mapping[str, Any]) -> Flags:
+    """As on the command line: a repeatable flag collects values, and otherwise the last wins."""
+    flags: Flags = {}
+    for layer in layers:
+        for name, value in layer.items():
+            if name in names.REPEATABLE or isinstance(value, list):
+                earlier = values_of(flags, name)
+                value = earlier + [each for each in values_of(layer, name) if each not in earlier]
+            flags[name] = value
+    return flags
+
+
+def values_of(flags: Mapping[str, Any], name: str) -> list[Any]:
+    value = flags.get(name, [])
+    return value if isinstance(value, list) else [value]
+
+
+def _words(argument: str) -> list[str]:
+    """The original handed its arguments to a shell, so "--flag value" worked as one item."""
+    return shlex.split(argument) if _SEVERAL_WORDS.match(argument) else [argument]
+
+
+def _faults(flags: Flags) -> Iterator[str]:
+    for name, value in flags.items():
+        if name in names.RESERVED:
+            yield f"cannot set --{name}, because {names.RESERVED[name]}"
+        elif name in names.SECRET and not has_token(value):
+            fix = "use --vpn-auth-file" if name == "vpn-auth" else "use cluster_etcd_s3"
+            yield f"would write the secret --{name} to the output; {fix}"
+        elif any(isinstance(each, dict | list | None) for each in values_of(flags, name)):
+            yield f"must give {name} a plain value or a list of them"
+    for labels in values_of(flags, "node-label"):
+        for label in str(labels).split(","):
+            if _KUBERNETES_LABEL.match(label) and not _KUBELET_LABEL.match(label):
+                yield f"has the label {label}, which stops the kubelet; add it with kubectl label"
+
+
+def _misspellings(flags: Flags) -> Iterator[str]:
+    """Other unknown flags pass, since newer releases of k3s add some."""
+    known = names.SWITCHES | names.OPTIONS
+    for name in sorted(flags.keys() - known):
+        for nearest in difflib.get_close_matches(name[:100], known, n=1, cutoff=0.88):
+            yield f"has the unknown flag --{name}; did you mean --{nearest}?"
+
+
+def _refuse(*faults: str) -> None:
+    if faults:
+        raise ValueError(", and ".join(faults))
+
+
+def _check_arguments(arguments: list[str]) -> list[str]:
+    flags = parse_arguments(arguments)
+    _refuse(*_faults(flags), *_misspellings(flags))
+    return arguments
+
+
+def _check_settings(flags: Flags) -> Flags:
+    odd = [key for key in flags if not re.fullmatch(r"[a-z][a-z0-9-]*", key)]
+    _refuse(
+        *_faults(flags),
+        *(f"has the key {key}; write a flag's long name, like node-label" for key in odd),
+        *(
+            f"has the key {key}; write {names.ALIASES[key]}"
+            for key in names.ALIASES
+            if key in flags
+        ),
+    )
+    return flags
+
+
+def _check_for_agents(given: Any) -> Any:
+    flags = given if isinstance(given, dict) else parse_arguments(given)
+    _refuse(
+        *(
+            f"has --{name}, which only servers take; move it to cluster_k3s_server_args"
+            for name in flags
+            if name in names.SERVER_ONLY
+        )
+    )
+    return given
+
+
+Arguments = Annotated[list[Text], AfterValidator(_check_arguments)]
+AgentArguments = Annotated[Arguments, AfterValidator(_check_for_agents)]
+Settings = Annotated[FreeForm, AfterValidator(_check_settings)]
+AgentSettings = Annotated[Settings, AfterValidator(_check_for_agents)]

@@ -1,0 +1,56 @@
+"""Stops a plan that changes what a running cluster cannot change.
+
+Terraform would otherwise replace all servers at once or delete their volumes, or install an
+add-on that the running nodes were not set up for.
+"""
+
+from cdktf import DataResource, TerraformResource, TerraformResourceLifecycle
+
+from constructs_lib.core.addresses import identifier
+from constructs_lib.core.scope import ModuleScope
+from constructs_lib.core.text import Expression, as_text
+from constructs_lib.k3s_openstack.groups import NodeGroup
+from constructs_lib.k3s_openstack.inputs import K3sInputs
+from constructs_lib.k3s_openstack.k3s_settings import pod_ranges
+
+
+def guard_foundation(
+    scope: ModuleScope, config: K3sInputs, servers: NodeGroup, first_server: TerraformResource
+) -> DataResource:
+    facts = {
+        "cluster_name": config.cluster_name,
+        "cluster_node_domain": config.cluster_node_domain or "",
+        "cluster_network_id": servers.network_id,
+        "cluster_subnet_id": servers.subnet_id,
+        "cluster_availability_zone": servers.zone,
+        "cluster_data_volume_availability_zone": servers.volume_zone if servers.has_volumes else "",
+        "server_data_disk": "volume" if servers.has_volumes else servers.disk,
+        "pod_range": ",".join(pod_ranges(config)),
+        "cilium_cni": config.cilium_cni,
+        "cloud_controller_manager": config.cloud_controller_manager,
+    }
+    wanted = scope.local("foundation", facts)
+    changed = f"[for name, was in self.input : name if try({wanted}[name], was) != was]"
+    address = f"terraform_data.{identifier(scope.id, 'foundation')}"
+    names = as_text(Expression(f'join(", ", {changed})'))
+    guard = scope.add(
+        DataResource,
+        "foundation",
+        # Until a server exists, a wrong zone or network is only a typo to correct.
+        depends_on=[first_server],
+        lifecycle=TerraformResourceLifecycle(ignore_changes=["input"]),
+    )
+    guard.add_override("input", wanted)
+    guard.add_override(
+        "lifecycle.postcondition",
+        [
+            {
+                "condition": as_text(Expression(f"length({changed}) == 0")),
+                "error_message": (
+                    f"A running cluster cannot change {names}. Undo the edit, or build a new "
+                    f"cluster. To go ahead at the risk of losing this one, add -replace={address}."
+                ),
+            }
+        ],
+    )
+    return guard

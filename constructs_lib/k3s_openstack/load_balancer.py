@@ -1,0 +1,92 @@
+"""The API's Octavia load balancer. Plain TCP suits both the Amphora and the OVN provider."""
+
+from collections.abc import Sequence
+
+from constructs_lib.core.scope import ModuleScope
+from constructs_lib.k3s_openstack.firewall import Firewall
+from constructs_lib.k3s_openstack.groups import NodeGroup
+from constructs_lib.k3s_openstack.inputs import K3sInputs
+from constructs_lib.k3s_openstack.ports import Endpoint, add_floating_ip
+from constructs_lib.k3s_openstack.traffic import API_PORT
+from constructs_lib.model.networks import is_ipv6
+from providers import openstack
+
+LISTENER_PORT = 443
+# Octavia's 50 seconds would cut a quiet `kubectl exec` or `logs --follow`.
+_IDLE_MS = 4 * 60 * 60 * 1000
+
+
+class ApiLoadBalancer:
+    def __init__(
+        self,
+        scope: ModuleScope,
+        config: K3sInputs,
+        firewall: Firewall,
+        groups: Sequence[NodeGroup],
+        servers: Sequence[Endpoint],
+    ) -> None:
+        name = f"{config.cluster_name}-master"
+        self.load_balancer = scope.add(
+            openstack.lb_loadbalancer_v2.LbLoadbalancerV2,
+            "api",
+            name=name,
+            vip_subnet_id=config.cluster_subnet_id,
+            loadbalancer_provider=config.cluster_load_balancer_provider,
+        )
+        self.ip = self.load_balancer.vip_address
+        self.floating_ip, self.external_ip = (
+            add_floating_ip(scope, config, "api", self.load_balancer.vip_port_id)
+            if config.load_balancer_is_public
+            else (None, None)
+        )
+        # OVN has neither setting. It keeps the client's address, so the servers' rules apply.
+        idle = None if config.uses_ovn else _IDLE_MS
+        self.listener = scope.add(
+            openstack.lb_listener_v2.LbListenerV2,
+            "api",
+            name=name,
+            loadbalancer_id=self.load_balancer.id,
+            protocol="TCP",
+            protocol_port=LISTENER_PORT,
+            allowed_cidrs=None if config.uses_ovn else _clients(config, firewall, groups),
+            timeout_client_data=idle,
+            timeout_member_data=idle,
+        )
+        self.pool = scope.add(
+            openstack.lb_pool_v2.LbPoolV2,
+            "api",
+            name=name,
+            listener_id=self.listener.id,
+            protocol="TCP",
+            lb_method="SOURCE_IP_PORT" if config.uses_ovn else "LEAST_CONNECTIONS",
+        )
+        pool_id = self.pool.id
+        self.monitor = scope.add(
+            openstack.lb_monitor_v2.LbMonitorV2,
+            "api",
+            name=name,
+            pool_id=pool_id,
+            type="TCP",
+            delay=5,
+            timeout=3,
+            max_retries=3,
+        )
+        self.members = [
+            scope.add(
+                openstack.lb_member_v2.LbMemberV2,
+                server.member.key,
+                name=server.member.instance_name,
+                pool_id=pool_id,
+                subnet_id=config.cluster_subnet_id,
+                address=server.ip,
+                protocol_port=API_PORT,
+            )
+            for server in servers
+        ]
+
+
+def _clients(config: K3sInputs, firewall: Firewall, groups: Sequence[NodeGroup]) -> list[str]:
+    """Never empty, which would admit everyone. The address is IPv4, so the ranges must be."""
+    subnets = [firewall.subnet_range(group.subnet_id, group.key) for group in groups]
+    given = [cidr for cidr in config.cluster_api_allowed_cidrs if not is_ipv6(cidr)]
+    return list(dict.fromkeys([*given, *subnets]))
