@@ -1,0 +1,1 @@
+"""Who may reach or do what, as the JSON says it."""

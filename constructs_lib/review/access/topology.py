@@ -1,0 +1,66 @@
+"""Which machines are in which groups, and where each load balancer sends its traffic."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from constructs_lib.review.access.exposure import groups_of, is_public
+from constructs_lib.review.reading.stack import Resource, Stack
+from constructs_lib.review.reading.values import references
+
+_BALANCERS = ("aws_lb", "google_compute_forwarding_rule", "openstack_lb_loadbalancer_v2")
+# What stands between a load balancer and its machines.
+_PLUMBING = re.compile(
+    r"_lb_(?!loadbalancer)|backend_service|instance_group|target_(pool|\w+_proxy)"
+)
+
+
+class Topology:
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._members: dict[str, set[str]] = {}
+        self._links: dict[str, list[Resource]] = {}
+        self._boxes: dict[str, Resource] = {}
+        for resource in stack.resources.values():
+            groups = groups_of(stack, resource)
+            if resource.type in _BALANCERS:
+                # On AWS the rules know a load balancer by its security group.
+                self._boxes[groups[0] if len(groups) == 1 else resource.name] = resource
+            else:
+                for group in groups:
+                    self._members.setdefault(group, set()).add(resource.address)
+            if resource.type in _BALANCERS or _PLUMBING.search(resource.type):
+                self._link(resource)
+        # What to call each, by the name that the rules know it by.
+        self.balancers = {name: self._describe(each) for name, each in self._boxes.items()}
+
+    def containing(self, group: str, among: Iterable[str]) -> list[str]:
+        """The other groups that all of this one's machines are in."""
+        members = self._members.get(group)
+        others = sorted(set(among) - {group})
+        return [other for other in others if members and members <= self._members.get(other, set())]
+
+    def forwards(self, among: set[str]) -> Iterator[tuple[str, str]]:
+        """Each load balancer, with the smallest group of each machine behind it."""
+        for name, balancer in self._boxes.items():
+            seen, pending, ends = {balancer.address}, [balancer], set()
+            while pending:
+                for linked in self._links.get(pending.pop().address, []):
+                    if linked.address in seen or linked.type in _BALANCERS:
+                        continue
+                    seen.add(linked.address)
+                    if _PLUMBING.search(linked.type):
+                        pending.append(linked)
+                    elif groups := among.intersection(groups_of(self._stack, linked)):
+                        ends.add(min(groups, key=lambda group: (len(self._members[group]), group)))
+            yield from ((name, group) for group in sorted(ends))
+
+    def _link(self, resource: Resource) -> None:
+        for reference in references(resource.values):
+            for target, _ in self._stack.targets(reference):
+                self._links.setdefault(resource.address, []).append(target)
+                self._links.setdefault(target.address, []).append(resource)
+
+    def _describe(self, balancer: Resource) -> str:
+        if balancer.type == "openstack_lb_loadbalancer_v2":
+            return "load balancer"  # public or not by a floating IP of its port
+        return f"{'public' if is_public(self._stack, balancer) else 'internal'} load balancer"

@@ -1,0 +1,1 @@
+"""A report for a terminal, a pull request or a program."""

@@ -1,0 +1,106 @@
+"""A picture of one stack's roles, load balancers and allowed traffic."""
+
+import os
+import re
+from pathlib import Path
+
+from constructs_lib.model.errors import InputError, Problem, suggest
+from constructs_lib.review.access.firewalls import flows
+from constructs_lib.review.access.topology import Topology
+from constructs_lib.review.reading.selection import load_stacks
+from constructs_lib.review.reading.sources import Folder
+from constructs_lib.review.reading.stack import Stack
+from constructs_lib.review.wording import some_of
+
+_ANYWHERE = {"0.0.0.0/0", "::/0"}
+# With their own text colour, so that they read on a dark page too.
+_STYLES = {
+    "role": "fill:#ddeeff,stroke:#3366aa,color:#000",
+    "balancer": "fill:#ddf5dd,stroke:#338833,color:#000",
+    "range": "fill:#f4f4f4,stroke:#888,color:#000",
+    "open": "fill:#ffdddd,stroke:#cc2222,color:#000",
+}
+_SHAPES = {"role": "[{}]", "balancer": "{{{{{}}}}}", "range": "([{}])", "open": "([{}])"}
+_SERVICES_IN_A_LINE = 3
+
+# One box: a group's name, or the ranges that are allowed the same things.
+_Box = tuple[str, ...]
+
+
+def graph(output_folder: str | Path, stack: str) -> str:
+    """Mermaid text, with no code fence."""
+    source = Folder(os.fspath(output_folder))
+    if stack not in source.stacks:
+        advice = suggest(stack, source.stacks) if source.stacks else "it has none"
+        raise InputError(Problem(stack, f"is not a stack in {source.name}; {advice}"))
+    return _draw(load_stacks(source, [stack])[stack])
+
+
+def _draw(stack: Stack) -> str:
+    topology = Topology(stack)
+    arrows, groups = _arrows(stack)
+    forwards = [((name,), (group,)) for name, group in topology.forwards(groups)]
+    forwards = [ends for ends in forwards if ends not in arrows]
+    boxes = list(dict.fromkeys(box for ends in [*arrows, *forwards] for box in ends))
+    if not boxes:
+        return 'flowchart LR\n  none["This stack has no firewall rules or load balancers"]\n'
+    ids = {box: f"n{number}" for number, box in enumerate(boxes)}
+    groups |= {box[0] for ends in forwards for box in ends}
+    open_boxes = {start for start, _ in arrows if _ANYWHERE.intersection(start)}
+    lines = ["flowchart TB"]
+    for box in boxes:
+        if box[0] in topology.balancers:
+            kind, text = "balancer", [box[0], topology.balancers[box[0]]]
+        elif box[0] in groups:
+            kind, text = "role", [box[0]]
+            if wider := topology.containing(box[0], groups):
+                text.append(f"also in {some_of(wider, 2)}")
+        else:
+            kind = "open" if box in open_boxes else "range"
+            text = ["anywhere"] * (set(box) <= _ANYWHERE) + some_of(box, 4).split(", ")
+        if among := arrows.pop((box, box), None):
+            text += ["among themselves:", *_wrapped(among)]
+        lines.append(f"  {ids[box]}{_SHAPES[kind].format(_label(text))}:::{kind}")
+    while arrows:
+        start, end = ends = next(iter(arrows))
+        services = arrows.pop(ends)
+        both_ways = arrows.get((end, start)) == services and arrows.pop((end, start))
+        arrow = "<-->" if both_ways else "-->"
+        lines.append(f"  {ids[start]} {arrow}|{_label(_wrapped(services))}| {ids[end]}")
+    lines += [f"  {ids[start]} -.->|forwards| {ids[end]}" for start, end in forwards]
+    return "\n".join([*lines, *(f"  classDef {k} {style}" for k, style in _STYLES.items())]) + "\n"
+
+
+def _arrows(stack: Stack) -> tuple[dict[tuple[_Box, _Box], list[str]], set[str]]:
+    """The services on each arrow, and the names that are groups of machines."""
+    found = flows(stack)
+    groups = {flow.group for flow in found}
+    groups |= {flow.peer for flow in found if isinstance(flow.peer, str) and "." not in flow.peer}
+    allowed: dict[tuple[str, bool], dict[tuple[str, str], None]] = {}
+    for flow in found:
+        service = "deny " * flow.denied + flow.service
+        allowed.setdefault((str(flow.peer), flow.outbound), {})[flow.group, service] = None
+    alike: dict[tuple[bool, object], list[str]] = {}
+    for (peer, outbound), grants in allowed.items():
+        key = peer if peer in groups else peer in _ANYWHERE, frozenset(grants)
+        alike.setdefault((outbound, key), []).append(peer)
+    arrows: dict[tuple[_Box, _Box], list[str]] = {}
+    for (outbound, _), peers in alike.items():
+        for group, service in allowed[peers[0], outbound]:
+            ends = ((group,), tuple(peers)) if outbound else (tuple(peers), (group,))
+            arrows.setdefault(ends, []).append(service)
+    return {ends: sorted(set(services), key=_by_port) for ends, services in arrows.items()}, groups
+
+
+def _by_port(service: str) -> tuple[str, int, str]:
+    return service.partition("/")[0], len(service.partition("-")[0]), service
+
+
+def _wrapped(services: list[str]) -> list[str]:
+    starts = range(0, len(services), _SERVICES_IN_A_LINE)
+    return [", ".join(services[start : start + _SERVICES_IN_A_LINE]) for start in starts]
+
+
+def _label(lines: list[str]) -> str:
+    escaped = (re.sub(r"[^\w ,./:-]", lambda sign: f"#{ord(sign[0])};", line) for line in lines)
+    return f'"{"<br>".join(escaped)}"'

@@ -1,0 +1,1 @@
+"""What Terraform is likely to do with a change, worked out without Terraform."""

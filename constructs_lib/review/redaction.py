@@ -1,0 +1,80 @@
+"""Keeps secrets out of a report. Our own output holds none, but other projects' may."""
+
+import re
+from collections.abc import Iterable
+
+HIDDEN = "(sensitive)"
+
+_SECRET_WORD = re.compile(
+    r"passw(or)?d|passphrase|(?<![a-z])(pass|pwd|auth)(?![a-z])|secret|token|credential"
+    r"|authorization|sensitive|connection.?string"
+    r"|(private|client|api|access|account|encryption|encrypted|signing|shared|license|raw).?key",
+    re.IGNORECASE,
+)
+# Names that speak of a secret without holding one.
+_ABOUT_A_SECRET = re.compile(
+    r"(file|path|dir|names?|namespace|ref|ttl|url|mode|type|version|arn|usages|groups|_tokens)$",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"""(?<![\w.-])(?:([\w.-]++)\\?["']?[ \t]*+[:=]|(--[\w-]++)(?= +[^-]))[ \t]*+""")
+# A placeholder, a switch, or nothing at all.
+_HARMLESS = re.compile(r"""["']?(\$\{.*\}|\$\w+|true|false|null|\{\}|\[\])?["']?,?\s*""")
+_OPENS_BLOCK = re.compile(r"([|>][-+\d]*|[\[{])?\s*")
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s:@]*+:[^/\s@]++(?=@)")
+_ENCODED_KEY = re.compile(r"LS0tLS1CRUdJTi[\w+/=]*|(?<=Bearer )[\w.~+/=-]{8,}")
+_KEY_START = re.compile(r"-----BEGIN[ %\w]{0,40}PRIVATE")
+_SECRET_OBJECT = re.compile(r"""\bkind["']?: *["']?Secret\b""")
+_NAMED_ITEM = re.compile(r"""\bname["']?: *["']?([\w.-]+)""")
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_WORD.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
+def redact(text: str) -> str:
+    return "\n".join(redact_lines(text.split("\n")))
+
+
+def redact_lines(lines: list[str]) -> list[str]:
+    """The same number of lines, without the values that look like secrets."""
+    always = {"data", "stringData"} if any(map(_SECRET_OBJECT.search, lines)) else set()
+    redacted = []
+    in_key, block_indent, previous = False, None, ""
+    for line in lines:
+        indent = len(line) - len(line.lstrip())
+        if block_indent is not None and line.strip() and indent <= block_indent:
+            block_indent = block_indent if line.startswith("- ", block_indent) else None
+        if in_key or _KEY_START.search(line):
+            in_key = "-----END" not in line
+            redacted.append(line[:indent] + HIDDEN)
+        elif block_indent is not None:
+            redacted.append(_inside_block(line, indent))
+        else:
+            # As in a container's `env`, where the name stands one line above the value.
+            named = _NAMED_ITEM.search(previous)
+            also = always | {"value"} if named and is_secret_name(named[1]) else always
+            shown, opens_block = _redact_line(line, also)
+            block_indent = indent if opens_block else None
+            redacted.append(shown)
+        previous = line
+    return redacted
+
+
+def _redact_line(line: str, also: Iterable[str]) -> tuple[str, bool]:
+    line = _ENCODED_KEY.sub(HIDDEN, _LOGIN_IN_URL.sub(HIDDEN, line))
+    for found in _NAME.finditer(line):
+        name = found[1] or found[2]
+        if is_secret_name(name) or name in also:
+            if _OPENS_BLOCK.fullmatch(line, found.end()):
+                return line, "=" not in found[0]
+            if _HARMLESS.fullmatch(line, found.end()):
+                break
+            return line[: found.end()] + HIDDEN, False
+    return line, False
+
+
+def _inside_block(line: str, indent: int) -> str:
+    key = re.match(r"""\s*(- )?(["']?[\w./-]+["']?:(\s+|$))?""", line)
+    start = key.end() if key else indent
+    harmless = _HARMLESS.fullmatch(line, start) or _OPENS_BLOCK.fullmatch(line, start)
+    return line if harmless else line[:start] + HIDDEN
