@@ -96,3 +96,9 @@ def random_token(scope: ModuleScope, name: str, length: int) -> str:
         upper=False,
         lifecycle=never_changes(),
     ).result
+
+
+def random_key(scope: ModuleScope, name: str, length: int) -> str:
+    """A secret of `length` random bytes, in base64."""
+    scope.use_provider(random.PROVIDER)
+    return scope.add(random.bytes.Bytes, name, length=length, lifecycle=never_changes()).base64

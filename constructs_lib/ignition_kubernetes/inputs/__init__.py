@@ -1,0 +1,1 @@
+"""The groups of inputs that make up `IgnitionConfig`, and the rules between them."""

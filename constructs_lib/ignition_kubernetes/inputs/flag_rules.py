@@ -1,0 +1,95 @@
+"""Flags and settings with which a component would not start, or would contradict another."""
+
+from collections.abc import Iterator
+
+from pydantic import TypeAdapter, ValidationError
+
+from constructs_lib.ignition_kubernetes.inputs.fields import ClusterFields
+from constructs_lib.ignition_kubernetes.inputs.kinds import (
+    RESERVED_LABEL,
+    Taint,
+    is_reserved_label,
+)
+from constructs_lib.model.base import rule
+from constructs_lib.model.errors import Problem
+from constructs_lib.model.tokens import has_token
+from constructs_lib.model.versions import minor_of
+from constructs_lib.model.versions.kubernetes import REMOVED_FLAGS
+
+_PROGRAMS = {
+    "apiserver_flags": "kube-apiserver",
+    "audit_log_flags": "kube-apiserver",
+    "controller_manager_flags": "kube-controller-manager",
+    "scheduler_flags": "kube-scheduler",
+    "kubelet_flags": "kubelet",
+}
+# Flags whose value other components must share, with the input that sets it for all of them.
+_SHARED = {
+    "allocate-node-cidrs": "network_plugin",
+    "cloud-provider": "cloud_provider",
+    "cluster-cidr": "pod_network_cidr",
+    "etcd-servers": "etcd_endpoints",
+    "node-cidr-mask-size": "node_cidr_mask_size",
+    "service-cluster-ip-range": "service_network_cidr",
+}
+
+
+class FlagRules(ClusterFields):
+    def _given_flags(self) -> Iterator[tuple[str, str, str]]:
+        """The input's path, the program and the flag."""
+        for field, program in _PROGRAMS.items():
+            for flag in getattr(self, field, {}):
+                yield f"{field}.{flag}", program, flag
+
+    @rule
+    def _flags_exist(self) -> Iterator[Problem]:
+        for path, program, flag in self._given_flags():
+            removed = REMOVED_FLAGS[program].get(flag)
+            if removed and removed <= minor_of(self.kubernetes_version):
+                yield Problem(path, f"was removed from {program} in {removed}; remove it")
+
+    @rule
+    def _shared_values_have_one_source(self) -> Iterator[Problem]:
+        for path, program, flag in self._given_flags():
+            source = _SHARED.get(flag)
+            if flag == "cloud-provider" and not self.on_aws:
+                source = None  # for the user's own cloud controller
+            elif (program, flag) == ("kube-apiserver", "secure-port"):
+                source = "apiserver_secure_port"
+            elif (program, flag) == ("kubelet", "hostname-override"):
+                yield Problem(path, "would give every node the same name; remove it")
+            elif flag == "feature-gates" and self.feature_gates:
+                source = "feature_gates"
+            if source:
+                yield Problem(path, f"follows from {source}; set that instead")
+
+    @rule
+    def _max_pods_has_one_source(self) -> Iterator[Problem]:
+        if self.max_pods and "maxPods" in self.kubelet_config:
+            yield Problem("kubelet_config.maxPods", "is also set by max_pods; keep one")
+
+    @rule
+    def _kubelet_may_set_its_labels(self) -> Iterator[Problem]:
+        labels = self.kubelet_flags.get("node-labels", "")
+        for key in (label.partition("=")[0].strip() for label in labels.split(",")):
+            if is_reserved_label(key):
+                yield Problem("kubelet_flags.node-labels", f"{key} {RESERVED_LABEL}")
+
+    @rule
+    def _taints_are_well_formed(self) -> Iterator[Problem]:
+        taints = self.kubelet_flags.get("register-with-taints", "")
+        for taint in taints.split(",") if taints and not has_token(taints) else ():
+            try:
+                TypeAdapter(Taint).validate_python(taint)
+            except ValidationError:
+                yield Problem(
+                    "kubelet_flags.register-with-taints",
+                    f"must be taints, like dedicated=gpu:NoSchedule (got {taint!r})",
+                )
+
+    @rule
+    def _settings_are_in_camel_case(self) -> Iterator[Problem]:
+        for field in ("kubelet_config", "kube_proxy_config"):
+            for key in getattr(self, field):
+                if not key.isalnum():
+                    yield Problem(f"{field}.{key}", "would be ignored; write it like clusterDomain")

@@ -1,0 +1,88 @@
+"""What users add to their nodes."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, Field
+
+from constructs_lib.ignition_kubernetes.inputs.kinds import NodeLabels, NodePath, Taint
+from constructs_lib.model.base import Config, rule
+from constructs_lib.model.errors import Problem
+from constructs_lib.model.fields import Deferred, Text, matching
+from constructs_lib.model.versions.kubernetes import Architecture
+
+Role = Literal["control_plane", "etcd", "worker"]
+
+_UNIT_KINDS = "service|socket|device|mount|automount|swap|target|path|timer|slice"
+
+
+def _check_writable(path: str) -> str:
+    if re.match("/(usr|bin|sbin|lib|lib64)/", path):
+        raise ValueError("is in /usr, which is read-only on Flatcar; use /etc or /opt")
+    return path
+
+
+WritablePath = Annotated[NodePath, AfterValidator(_check_writable)]
+UnitName = Annotated[
+    Text, matching(rf"\w[\w:.@\\-]*\.({_UNIT_KINDS})", "a unit's name, like backup.service")
+]
+SshKey = Annotated[
+    Text,
+    matching(
+        r"([^\n\r]+ )?(ssh|ecdsa|sk)-[\w@.-]+ [A-Za-z0-9+/]+=*( [^\n\r]*)?\n?",
+        "one public key, like ssh-ed25519 AAAA... name",
+    ),
+    Deferred,
+]
+Registry = Annotated[
+    Text,
+    matching(r"_default|[a-z0-9][a-z0-9.-]*(:\d+)?", "a registry's host, like registry.k8s.io"),
+]
+MirrorUrl = Annotated[
+    Text,
+    matching(r"https?://[\w.:-]+(/[\w./-]*)?", "an http:// or https:// URL with no credentials"),
+    Deferred,
+]
+
+
+class _ForRoles(Config):
+    roles: list[Role] = Field(
+        list(get_args(Role)), min_length=1, description="The nodes that get it."
+    )
+
+
+class ExtraFile(_ForRoles):
+    content: Text = Field(description="Its text.")
+    mode: Annotated[Text, matching("0[0-7]{3}", 'four octal digits, like "0755"')] | None = Field(
+        None, description='If unset, `"0644"`, or `"0600"` for text that comes from Terraform.'
+    )
+
+
+class ExtraUnit(_ForRoles):
+    content: Text | None = Field(None, description="The unit file.")
+    dropins: dict[
+        Annotated[Text, matching(r"\w[\w.-]*\.conf", "a drop-in's name, like 50-proxy.conf")], Text
+    ] = Field({}, description="Drop-ins by file name.")
+    enabled: bool | None = Field(
+        None, description="Start it at boot. If unset, true for a unit with `[Install]`."
+    )
+    mask: bool | None = Field(None, description="Keep it from ever starting.")
+
+    @rule
+    def _does_something(self) -> Iterator[Problem]:
+        if not (self.content or self.dropins) and self.enabled is None and self.mask is None:
+            yield Problem("content", "is required, unless dropins, enabled or mask is set")
+        if self.mask and (self.content or self.enabled):
+            yield Problem("mask", "keeps the unit from starting; drop it, or content and enabled")
+
+
+class WorkerPool(Config):
+    labels: NodeLabels = Field({}, description="Labels that its nodes register with.")
+    taints: list[Taint] = Field([], description="Taints, each as `key=value:Effect`.")
+    architecture: Architecture | None = Field(None, description="The cluster's if unset.")
+
+    @rule
+    def _taints_differ(self) -> Iterator[Problem]:
+        if len({re.sub("=.*:", ":", taint) for taint in self.taints}) < len(self.taints):
+            yield Problem("taints", "has one key twice with the same effect; keep one")

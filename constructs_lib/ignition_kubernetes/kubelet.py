@@ -1,0 +1,159 @@
+"""The kubelet, which comes from Flatcar's Kubernetes extension."""
+
+import re
+from typing import Any
+
+from constructs_lib.core.scope import ModuleScope
+from constructs_lib.ignition_kubernetes import layout
+from constructs_lib.ignition_kubernetes.config import IgnitionConfig
+from constructs_lib.ignition_kubernetes.downloads import source_of
+from constructs_lib.ignition_kubernetes.inputs.nodes import WorkerPool
+from constructs_lib.ignition_kubernetes.layout import BIN, ETC, OPT
+from constructs_lib.ignition_kubernetes.payload import (
+    PROGRAM,
+    SECRET,
+    File,
+    Payload,
+    as_arguments,
+    lines,
+    shipped,
+)
+from constructs_lib.model.free_form import deep_merge
+
+_CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule"
+_CONTROL_PLANE_FLAGS = ("node-labels", "register-with-taints")
+_CONFIG = f"{layout.KUBELET}/config.yaml"
+_BOOTSTRAP_KUBECONFIG = f"{ETC}/bootstrap-kubelet.conf"
+_CREDENTIAL_PROVIDERS = f"{OPT}/credential-providers"
+_CREDENTIAL_CONFIG = f"{ETC}/credential-providers.yaml"
+_ECR_PROVIDER = {
+    "name": "ecr-credential-provider",
+    "apiVersion": "credentialprovider.kubelet.k8s.io/v1",
+    "defaultCacheDuration": "12h",
+    "matchImages": [
+        "*.dkr.ecr.*.amazonaws.com",
+        "*.dkr.ecr.*.amazonaws.com.cn",
+        "*.dkr.ecr-fips.*.amazonaws.com",
+    ],
+}
+
+
+class Kubelets:
+    """Writes what all kubelets share once, and a config and flags for each kind of node."""
+
+    def __init__(self, scope: ModuleScope, config: IgnitionConfig, ca_certificate: str) -> None:
+        self._scope = scope
+        self._config = config
+        files = {
+            f"{layout.PKI}/ca.crt": File(ca_certificate),
+            f"{BIN}/start-kubelet": File(shipped(scope, "scripts/start-kubelet.sh"), PROGRAM),
+            f"{BIN}/node-name": File(shipped(scope, "scripts/node-name.sh"), PROGRAM),
+            "/etc/modules-load.d/kubernetes.conf": File(shipped(scope, "system/modules.conf")),
+            "/etc/sysctl.d/90-kubernetes.conf": File(shipped(scope, "system/sysctl.conf")),
+        }
+        # Its name sorts after the extension's 10-kubeadm.conf, which sets the command too.
+        dropins = {"20-start.conf": shipped(scope, "units/20-start.conf")}
+        self._shared = Payload(files | self._for_aws(), {"kubelet.service": {"dropins": dropins}})
+
+    def control_plane(self) -> Payload:
+        given = self._config.kubelet_flags
+        has_own_taints = "register-with-taints" in given
+        pool = WorkerPool(taints=[] if has_own_taints else [_CONTROL_PLANE_TAINT])
+        return self._payload("control-plane", pool, given)
+
+    def worker(self, name: str, pool: WorkerPool, bootstrap_kubeconfig: str) -> Payload:
+        flags = {
+            "bootstrap-kubeconfig": _BOOTSTRAP_KUBECONFIG,
+            "node-labels": ",".join(f"{key}={value}" for key, value in pool.labels.items()),
+        }
+        given = self._config.kubelet_flags
+        flags |= {flag: value for flag, value in given.items() if flag not in _CONTROL_PLANE_FLAGS}
+        joining = Payload({_BOOTSTRAP_KUBECONFIG: File(bootstrap_kubeconfig, SECRET)})
+        return self._payload(name, pool, flags) + joining
+
+    def _payload(self, name: str, pool: WorkerPool, flags: dict[str, str]) -> Payload:
+        scope, config = self._scope, self._config
+        arguments = lines(*as_arguments(self._flags() | flags))
+        files = {
+            "/etc/extensions/kubernetes.raw": File(
+                source_of(config, "kubernetes", pool.architecture)
+            ),
+            _CONFIG: File(scope.data_file(f"kubelet/{name}.yaml", self._settings(pool))),
+            f"{ETC}/kubelet.args": File(scope.file(f"kubelet/{name}.args", arguments)),
+        }
+        if "cni_plugin" in config.binaries:
+            files[f"{OPT}/cni-plugins.tgz"] = File(source_of(config, "cni_plugin"))
+        if config.uses_ecr:
+            program = source_of(config, "ecr_credential_provider", pool.architecture)
+            files[f"{_CREDENTIAL_PROVIDERS}/{_ECR_PROVIDER['name']}"] = File(program, PROGRAM)
+        return self._shared + Payload(files)
+
+    def _flags(self) -> dict[str, str]:
+        flags = {"config": _CONFIG, "kubeconfig": f"{ETC}/kubelet.conf"}
+        if self._config.on_aws:
+            flags["cloud-provider"] = "external"
+        if self._config.uses_ecr:
+            flags["image-credential-provider-config"] = _CREDENTIAL_CONFIG
+            flags["image-credential-provider-bin-dir"] = _CREDENTIAL_PROVIDERS
+        return flags
+
+    def _settings(self, pool: WorkerPool) -> dict[str, Any]:
+        config = self._config
+        settings = {
+            "apiVersion": "kubelet.config.k8s.io/v1beta1",
+            "kind": "KubeletConfiguration",
+            "authentication": {
+                "anonymous": {"enabled": False},
+                "webhook": {"enabled": True},
+                "x509": {"clientCAFile": f"{layout.PKI}/ca.crt"},
+            },
+            "authorization": {"mode": "Webhook"},
+            "rotateCertificates": True,
+            "cgroupDriver": "systemd",
+            "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock",
+            "clusterDNS": [config.dns_address],
+            "clusterDomain": config.cluster_domain,
+            # The real name servers: a pod cannot reach systemd-resolved on loopback.
+            "resolvConf": "/run/systemd/resolve/resolv.conf",
+            "staticPodPath": layout.MANIFESTS,
+            "volumePluginDir": layout.VOLUME_PLUGINS,
+        }
+        optional = {
+            "featureGates": config.feature_gates,
+            "maxPods": config.max_pods,
+            "registerWithTaints": [_taint(taint) for taint in pool.taints],
+        }
+        chosen = {key: value for key, value in optional.items() if value}
+        merged = deep_merge(settings, chosen, config.kubelet_config)
+        if pool.taints and "registerWithTaints" in config.kubelet_config:
+            merged["registerWithTaints"] = [
+                *merged["registerWithTaints"],
+                *map(_taint, pool.taints),
+            ]
+        return merged
+
+    def _for_aws(self) -> dict[str, File]:
+        scope, config = self._scope, self._config
+        files = {}
+        if config.on_aws:
+            files[f"{BIN}/ec2-metadata"] = File(shipped(scope, "scripts/ec2-metadata.sh"), PROGRAM)
+        if config.uses_ecr:
+            providers = {
+                "apiVersion": "kubelet.config.k8s.io/v1",
+                "kind": "CredentialProviderConfig",
+                "providers": [_ECR_PROVIDER],
+            }
+            text = scope.data_file("kubelet/credential-providers.yaml", providers)
+            files[_CREDENTIAL_CONFIG] = File(text)
+        if config.uses_vpc_cni:
+            network = shipped(scope, "system/vpc-cni.network")
+            files["/etc/systemd/network/10-vpc-cni.network"] = File(network)
+            has_limit = config.max_pods or "maxPods" in config.kubelet_config
+            if not config.enable_eni_prefix and not has_limit:
+                files[f"{OPT}/eni-max-pods.txt"] = File(source_of(config, "eni_max_pods"))
+        return files
+
+
+def _taint(text: str) -> dict[str, str]:
+    ((key, value, effect),) = re.findall("^([^=:]+)=?(.*):(.+)$", text)
+    return {"key": key, **({"value": value} if value else {}), "effect": effect}

@@ -1,0 +1,18 @@
+"""Where things are on a node. The scripts and units in files/ name the same places."""
+
+ETC = "/etc/kubernetes"
+PKI = f"{ETC}/pki"
+CONFIG = f"{ETC}/config"
+MANIFESTS = f"{ETC}/manifests"
+ADDONS = f"{ETC}/addons"
+CHARTS = f"{ETC}/charts"
+LOGS = "/var/log/kubernetes"
+OPT = "/opt/kubernetes"
+BIN = f"{OPT}/bin"
+KUBELET = "/var/lib/kubelet"
+VOLUME_PLUGINS = f"{KUBELET}/volumeplugins"
+ETCD = "/etc/etcd"
+ETCD_DISK = "/var/lib/etcd-disk"
+
+AUDIT_POLICY = f"{CONFIG}/policy.yaml"
+ENCRYPTION_CONFIG = f"{CONFIG}/encryption.yaml"

@@ -1,0 +1,44 @@
+"""Shorthand for the Kubernetes objects that add-ons are made of."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Manifest = dict[str, Any]
+
+NAMESPACE = "kube-system"
+_RBAC = "rbac.authorization.k8s.io"
+
+
+def system_object(
+    api_version: str, kind: str, name: str, labels: Mapping[str, str] | None = None, **body: Any
+) -> Manifest:
+    metadata = {"name": name, "namespace": NAMESPACE, **({"labels": labels} if labels else {})}
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **body}
+
+
+def cluster_role(name: str, verbs: Sequence[str], resources: Mapping[str, list[str]]) -> Manifest:
+    """`resources` are listed by API group."""
+    rules = [
+        {"apiGroups": [group], "resources": names, "verbs": list(verbs)}
+        for group, names in resources.items()
+    ]
+    return _rbac_object("ClusterRole", name, rules=rules)
+
+
+def cluster_binding(name: str, role: str, kind: str, subject: str) -> Manifest:
+    """Give a cluster role to a User, a Group or a ServiceAccount of kube-system."""
+    where = {"namespace": NAMESPACE} if kind == "ServiceAccount" else {"apiGroup": _RBAC}
+    return _rbac_object(
+        "ClusterRoleBinding",
+        name,
+        roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
+        subjects=[{"kind": kind, "name": subject, **where}],
+    )
+
+
+def host_volume(name: str, path: str, kind: str) -> Manifest:
+    return {"name": name, "hostPath": {"path": path, "type": kind}}
+
+
+def _rbac_object(kind: str, name: str, **body: Any) -> Manifest:
+    return {"apiVersion": f"{_RBAC}/v1", "kind": kind, "metadata": {"name": name}, **body}
