@@ -1,5 +1,6 @@
 """Unpacks the system's cloud-init package under .tools, for its schema check. Needs no root."""
 
+import getpass
 import shlex
 import shutil
 import subprocess
@@ -31,13 +32,14 @@ def _unpack() -> None:
     settings = _FOLDER / "apt.conf"
     settings.write_text(
         f'Dir::State::Lists "{lists}";\nDir::Cache "{cache}";\n'
+        f'APT::Sandbox::User "{getpass.getuser()}";\n'
         "#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n"
         "#clear APT::Update::Post-Invoke-Success;\n"
     )
     apt: list[str | Path] = ["apt-get", "-qq", "--config-file", settings]
     run(*apt, "update")
     # Newer Ubuntu keeps the code in a package of its own, which this pattern also finds.
-    run(*apt, "download", "?name(^cloud-init(-base)?$)", cwd=_FOLDER)
+    run(*apt, "download", "?exact-name(cloud-init)|?exact-name(cloud-init-base)", cwd=_FOLDER)
     for package in _FOLDER.glob("*.deb"):
         run("dpkg-deb", "--extract", package, root)
     shutil.rmtree(lists)

@@ -76,6 +76,11 @@ class IgnitionConfig(IgnitionSettings):
         ]
 
     @rule
+    def _base_url_takes_a_name(self) -> Iterator[Problem]:
+        if {"?", "#"} & set(self.config_base_url or ""):
+            yield Problem("config_base_url", "must end in a path, to which each name is added")
+
+    @rule
     def _api_port_is_free(self) -> Iterator[Problem]:
         if self.api_port in _PORTS_OF_OTHER_COMPONENTS:
             yield Problem(

@@ -21,7 +21,8 @@ from constructs_lib.ignition_kubernetes.payload import (
 from constructs_lib.model.free_form import deep_merge
 
 _CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule"
-_CONTROL_PLANE_FLAGS = ("node-labels", "register-with-taints")
+# The original made only control-plane nodes, so these describe them and not the workers.
+_NOT_FOR_WORKERS = ("node-labels", "register-with-taints", "registerWithTaints")
 _CONFIG = f"{layout.KUBELET}/config.yaml"
 _BOOTSTRAP_KUBECONFIG = f"{ETC}/bootstrap-kubelet.conf"
 _CREDENTIAL_PROVIDERS = f"{OPT}/credential-providers"
@@ -56,29 +57,32 @@ class Kubelets:
         self._shared = Payload(files | self._for_aws(), {"kubelet.service": {"dropins": dropins}})
 
     def control_plane(self) -> Payload:
-        given = self._config.kubelet_flags
-        has_own_taints = "register-with-taints" in given
+        flags = self._config.kubelet_flags
+        has_own_taints = "register-with-taints" in flags
         pool = WorkerPool(taints=[] if has_own_taints else [_CONTROL_PLANE_TAINT])
-        return self._payload("control-plane", pool, given)
+        return self._payload("control-plane", pool, flags, self._config.kubelet_config)
 
     def worker(self, name: str, pool: WorkerPool, bootstrap_kubeconfig: str) -> Payload:
         flags = {
             "bootstrap-kubeconfig": _BOOTSTRAP_KUBECONFIG,
             "node-labels": ",".join(f"{key}={value}" for key, value in pool.labels.items()),
         }
-        given = self._config.kubelet_flags
-        flags |= {flag: value for flag, value in given.items() if flag not in _CONTROL_PLANE_FLAGS}
+        flags |= _for_workers(self._config.kubelet_flags)
+        settings = _for_workers(self._config.kubelet_config)
         joining = Payload({_BOOTSTRAP_KUBECONFIG: File(bootstrap_kubeconfig, SECRET)})
-        return self._payload(name, pool, flags) + joining
+        return self._payload(name, pool, flags, settings) + joining
 
-    def _payload(self, name: str, pool: WorkerPool, flags: dict[str, str]) -> Payload:
+    def _payload(
+        self, name: str, pool: WorkerPool, flags: dict[str, str], settings: dict[str, Any]
+    ) -> Payload:
         scope, config = self._scope, self._config
         arguments = lines(*as_arguments(self._flags() | flags))
+        document = deep_merge(self._settings(pool), settings)
         files = {
             "/etc/extensions/kubernetes.raw": File(
                 source_of(config, "kubernetes", pool.architecture)
             ),
-            _CONFIG: File(scope.data_file(f"kubelet/{name}.yaml", self._settings(pool))),
+            _CONFIG: File(scope.data_file(f"kubelet/{name}.yaml", document)),
             f"{ETC}/kubelet.args": File(scope.file(f"kubelet/{name}.args", arguments)),
         }
         if "cni_plugin" in config.binaries:
@@ -120,17 +124,11 @@ class Kubelets:
         }
         optional = {
             "featureGates": config.feature_gates,
-            "maxPods": config.max_pods,
+            "maxPods": config.pod_limit,
             "registerWithTaints": [_taint(taint) for taint in pool.taints],
         }
         chosen = {key: value for key, value in optional.items() if value}
-        merged = deep_merge(settings, chosen, config.kubelet_config)
-        if pool.taints and "registerWithTaints" in config.kubelet_config:
-            merged["registerWithTaints"] = [
-                *merged["registerWithTaints"],
-                *map(_taint, pool.taints),
-            ]
-        return merged
+        return deep_merge(settings, chosen)
 
     def _for_aws(self) -> dict[str, File]:
         scope, config = self._scope, self._config
@@ -152,6 +150,10 @@ class Kubelets:
             if not config.enable_eni_prefix and not has_limit:
                 files[f"{OPT}/eni-max-pods.txt"] = File(source_of(config, "eni_max_pods"))
         return files
+
+
+def _for_workers(given: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if key not in _NOT_FOR_WORKERS}
 
 
 def _taint(text: str) -> dict[str, str]:

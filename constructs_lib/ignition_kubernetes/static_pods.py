@@ -79,7 +79,7 @@ def _apiserver(config: IgnitionConfig) -> dict[str, str]:
     }
     if config.enable_iam_auth:
         flags["authentication-token-webhook-config-file"] = config.auth_webhook_config_path
-    if config.enable_irsa and config.oidc_config:
+    if config.enable_irsa and config.oidc_config.issuer:
         flags["service-account-issuer"] = config.oidc_config.issuer
         flags["api-audiences"] = config.oidc_config.api_audiences
     return flags

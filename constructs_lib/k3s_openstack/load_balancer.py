@@ -34,11 +34,10 @@ class ApiLoadBalancer:
             loadbalancer_provider=config.cluster_load_balancer_provider,
         )
         self.ip = self.load_balancer.vip_address
-        self.floating_ip, self.external_ip = (
-            add_floating_ip(scope, config, "api", self.load_balancer.vip_port_id)
-            if config.load_balancer_is_public
-            else (None, None)
-        )
+        self.floating_ip = self.external_ip = None
+        if config.load_balancer_is_public:
+            port_id = self.load_balancer.vip_port_id
+            self.floating_ip, self.external_ip = add_floating_ip(scope, config, "api", port_id)
         # OVN has neither setting. It keeps the client's address, so the servers' rules apply.
         idle = None if config.uses_ovn else _IDLE_MS
         self.listener = scope.add(

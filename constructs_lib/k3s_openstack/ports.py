@@ -76,7 +76,7 @@ def add_floating_ip(
     floating_ip = scope.add(
         openstack.networking_floatingip_v2.NetworkingFloatingipV2,
         name,
-        pool=config.cluster_floating_ip_pool,
+        pool=str(config.cluster_floating_ip_pool),
         description=f"{config.cluster_name} {name}",
     )
     address = floating_ip.address

@@ -1,6 +1,6 @@
 """A private bucket for one role's boot configs, which keeps their secrets out of metadata."""
 
-from cdktf import Fn, TerraformResource, TerraformResourceLifecycle
+from cdktf import TerraformResource, TerraformResourceLifecycle
 
 from constructs_lib.kube_gcp.accounts import Account
 from constructs_lib.kube_gcp.site import Site
@@ -41,8 +41,8 @@ class ConfigBucket:
             members=[account.member],
         )
 
-    def put(self, name: str, content: str) -> str:
-        """Store a config, given as a token. Gives its URL.
+    def put(self, name: str, content: str, sha512: str) -> str:
+        """Store a config, and give its URL.
 
         Each version is a new object, and the old one stays until the group has moved to the new
         template. So a pointer's hash always matches what it points to, even in a failed apply.
@@ -53,7 +53,7 @@ class ConfigBucket:
             f"{name}_config",
             prefix=f"{name}-",
             byte_length=6,
-            keepers={"sha256": Fn.sha256(content)},
+            keepers={"sha512": sha512},
         )
         self.objects[name] = stored = scope.add(
             google.storage_bucket_object.StorageBucketObject,

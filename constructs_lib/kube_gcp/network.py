@@ -14,9 +14,9 @@ def add_firewall_rule(site: Site, flow: Traffic) -> TerraformResource:
     ports = flow.port_range and ["-".join(map(str, dict.fromkeys(flow.port_range)))]
     return site.scope.add(
         google.compute_firewall.ComputeFirewall,
-        flow.name.replace("-", "_"),
+        flow.name,
         project=config.network_project,
-        name=site.name(f"allow-{flow.name}"),
+        name=site.name(f"allow-{flow.name.replace('_', '-')}"),
         description=flow.reason,
         network=config.network_link,
         direction="INGRESS",

@@ -22,15 +22,15 @@ def _tcp(
 
 # We cannot see which network plugin such a cluster runs, so its nodes are open to each other.
 OWN_SOFTWARE_TRAFFIC = (
-    between(_NODES, "nodes-tcp", "Kubernetes and its network plugin", "tcp"),
-    between(_NODES, "nodes-udp", "Kubernetes and its network plugin", "udp"),
-    between(_NODES, "nodes-ipip", "Pod traffic in IP-in-IP tunnels", "ipip"),
+    between(_NODES, "nodes_tcp", "Kubernetes and its network plugin", "tcp"),
+    between(_NODES, "nodes_udp", "Kubernetes and its network plugin", "udp"),
+    between(_NODES, "nodes_ipip", "Pod traffic in IP-in-IP tunnels", "ipip"),
     _tcp("etcd", "etcd clients and peers", (ETCD, MASTER), (ETCD,), (2379, 2380)),
-    _tcp("etcd-metrics", "Scraping etcd's metrics", (WORKER,), (ETCD,), 9378),
-    _tcp("node-metrics", "Scraping the node exporter", (WORKER,), (CFSSL, ETCD), 9100),
-    _tcp("log-metrics", "Scraping the log forwarder", (WORKER,), (CFSSL, ETCD), 8080),
-    _tcp("cfssl-signing", "Having certificates signed", (ETCD, *_NODES), (CFSSL,), 8888),
-    _tcp("cfssl-keys", "Fetching the control plane's shared keys", (MASTER,), (CFSSL,), 8889),
+    _tcp("etcd_metrics", "Scraping etcd's metrics", (WORKER,), (ETCD,), 9378),
+    _tcp("node_metrics", "Scraping the node exporter", (WORKER,), (CFSSL, ETCD), 9100),
+    _tcp("log_metrics", "Scraping the log forwarder", (WORKER,), (CFSSL, ETCD), 8080),
+    _tcp("cfssl_signing", "Having certificates signed", (ETCD, *_NODES), (CFSSL,), 8888),
+    _tcp("cfssl_keys", "Fetching the control plane's shared keys", (MASTER,), (CFSSL,), 8889),
 )
 
 
@@ -39,11 +39,11 @@ def outside_traffic(config: GcpConfig) -> Iterator[Traffic]:
     probes = [*_PROBES, *(_PUBLIC_PROBES if config.api_public else ())]
     port, node_ports = config.api_port, config.node_port_allowed_ranges
     flows: list[tuple[str, str, list[str], tuple[str, ...], Protocol, int | tuple[int, int]]] = [
-        ("api-probes", "Google's health checks of the API", probes, (MASTER,), "tcp", port),
-        ("api-clients", "Users of the API", config.api_allowed_ranges, (MASTER,), "tcp", port),
+        ("api_probes", "Google's health checks of the API", probes, (MASTER,), "tcp", port),
+        ("api_clients", "Users of the API", config.api_allowed_ranges, (MASTER,), "tcp", port),
         ("ssh", "Administrators", config.ssh_allowed_ranges, config.roles, "tcp", 22),
-        ("node-ports-tcp", "NodePort services", node_ports, (WORKER,), "tcp", NODE_PORTS),
-        ("node-ports-udp", "NodePort services", node_ports, (WORKER,), "udp", NODE_PORTS),
+        ("node_ports_tcp", "NodePort services", node_ports, (WORKER,), "tcp", NODE_PORTS),
+        ("node_ports_udp", "NodePort services", node_ports, (WORKER,), "udp", NODE_PORTS),
     ]
     for name, reason, ranges, to, protocol, ports in flows:
         if ranges:

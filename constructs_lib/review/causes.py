@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from constructs_lib.review.prediction.differences import Change
 from constructs_lib.review.prediction.resource_types import ResourceType
-from constructs_lib.review.reading.values import Value, path_text
+from constructs_lib.review.reading.values import Reference, Text, path_text
 from constructs_lib.review.report import Cause
-from constructs_lib.review.wording import before_and_after, some_of
+from constructs_lib.review.wording import before_and_after, readable, some_of, template_text
 
 _OURS = ("count", "depends_on", "lifecycle", "provider")
 
@@ -21,22 +21,31 @@ def is_hidden(change: Change, kind: ResourceType | None) -> bool:
     return kind.is_secret(change.path) and change.path[0] not in _OURS
 
 
-def is_inline_file(change: Change) -> bool:
-    """Text that is better shown as a diff of its lines."""
-    sides: list[Value] = [side for side in (change.old, change.new) if side is not None]
-    texts = [side for side in sides if isinstance(side, str)]
-    return not change.delta.files and texts == sides and any("\n" in text for text in texts)
+def inline_texts(change: Change) -> tuple[str | None, str | None] | None:
+    """The two sides, if they are better shown as a diff of their lines."""
+    old, new = (
+        template_text(side) if isinstance(side, Text) else side for side in (change.old, change.new)
+    )
+    texts = [side for side in (old, new) if side is not None]
+    if change.delta.files or old == new or not all(isinstance(text, str) for text in texts):
+        return None
+    return (old, new) if any("\n" in readable(text) for text in texts) else None
 
 
 def _cause(change: Change, kind: ResourceType | None) -> Cause:
-    attribute = path_text(change.path)
-    if files := sorted({path for _, path in change.delta.files}):
+    attribute, upstream = path_text(change.path), change.delta.upstream
+    is_direct = upstream and isinstance(change.new, Reference) and "replaced" in upstream[1]
+    if change.delta.files and not is_direct:
+        files = sorted({path for _, path in change.delta.files})
         return Cause(attribute, f"follows {some_of(files, 2)}", "follows an edited file")
-    shown = before_and_after(change.old, change.new)
-    if change.delta.upstream and (shown == "changes" or shown.startswith("changes its")):
-        address, fate = change.delta.upstream
+    shown = "" if attribute == "depends_on" else before_and_after(change.old, change.new)
+    if upstream and not shown:
+        address, fate = upstream
         general = f"follows its {address.split('[')[0].rpartition('.')[0]}, which {fate}"
         return Cause(attribute, f"follows {address}, which {fate}", general)
     if is_hidden(change, kind):
         return Cause(attribute, "changes" if kind and not kind.is_known else "changes (sensitive)")
-    return Cause(attribute, "changes, as its diff shows" if is_inline_file(change) else shown)
+    if inline_texts(change):
+        # Only a resource's texts get a diff.
+        return Cause(attribute, "changes, as its diff shows" if kind else "changes")
+    return Cause(attribute, shown or "changes")

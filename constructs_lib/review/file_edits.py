@@ -1,29 +1,23 @@
 """Side files and inline scripts as line diffs, each distinct edit once."""
 
-import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from constructs_lib.review.causes import is_hidden, is_inline_file
+from constructs_lib.review.causes import inline_texts, is_hidden
 from constructs_lib.review.line_diff import hunks
+from constructs_lib.review.prediction.consequences import is_node
 from constructs_lib.review.prediction.outcomes import Predictor
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.reading.sources import STACK_FILE
 from constructs_lib.review.reading.stack import Stack
 from constructs_lib.review.reading.values import (
-    Call,
-    File,
-    nodes,
     path_text,
 )
-from constructs_lib.review.redaction import is_secret_name, redact_lines
+from constructs_lib.review.redaction import redact_lines
 from constructs_lib.review.report import FileEdit
-from constructs_lib.review.wording import holds_secret
+from constructs_lib.review.secret_files import secret_files
+from constructs_lib.review.wording import readable
 
 Place = tuple[str, str]
-
-# A text that has fields of its own is redacted line by line. Any other may be one whole secret.
-_STRUCTURED = (".conf", ".env", ".ini", ".json", ".service", ".sh", ".toml", ".yaml", ".yml")
-_LONGEST_LINE = 400
 
 
 def edited_files(old: Stack, new: Stack) -> list[Place]:
@@ -42,31 +36,28 @@ class FileEdits:
     def found(self) -> list[FileEdit]:
         for edit in self._by_lines.values():
             edit.feeds = list(dict.fromkeys(edit.feeds))
-        # An edit says more than a file that comes or goes whole.
+        # Short first: an edit says more than a file that comes or goes whole.
         return sorted(self._by_lines.values(), key=lambda edit: len(edit.lines))
 
     def add_stack(self, old: Stack, new: Stack) -> None:
         feeds: dict[Place, list[Place]] = {}
-        for address, resource in new.resources.items():
-            kind = resource_type(resource.type)
+        for resource in sorted(new.resources.values(), key=lambda each: not is_node(each)):
+            address, kind = resource.address, resource_type(resource.type)
             for changes in self._predictor.outcome(new.name, address).changes.values():
                 for change in changes:
-                    for place in change.delta.files if not change.delta.upstream else ():
+                    for place in () if resource.is_data else change.delta.files:
                         feeds.setdefault(place, []).append((new.name, address))
-                    if is_inline_file(change) and not is_hidden(change, kind):
+                    if (texts := inline_texts(change)) and not is_hidden(change, kind):
                         place = new.name, f"{address}.{path_text(change.path)}"
-                        self._add(place, change.old, change.new, [], hidden=False)
+                        self._add(place, *texts, [], hidden=False)
         for name, value in new.outputs.items():
             for place in self._predictor.comparer.delta(old.outputs.get(name), value).files:
                 feeds.setdefault(place, []).append((new.name, f"output.{name}"))
         edited = edited_files(old, new)
-        secret = {path for side in (old, new) for path in _secret_files(side)} if edited else ()
+        secret = secret_files(old) | secret_files(new) if edited else set()
         for place in edited:
             before, after = (_text(side.files, place[1]) for side in (old, new))
-            name = posixpath.basename(place[1])
-            hidden = place[1] in secret or is_secret_name(name) or name.endswith(".key")
-            hidden &= not name.endswith(_STRUCTURED)
-            self._add(place, before, after, feeds.get(place, []), hidden=hidden)
+            self._add(place, before, after, feeds.get(place, []), hidden=place[1] in secret)
 
     def _add(
         self, place: Place, old: str | None, new: str | None, feeds: list[Place], *, hidden: bool
@@ -88,7 +79,7 @@ def _diff(old: str | None, new: str | None, *, hidden: bool) -> tuple[object, li
     if hidden or "\0" in f"{old}{new}":
         said = "sensitive, so not shown" if hidden else "binary, so not shown"
         return (state, said), [f"@@ {state or 'changed'}: {said} @@"]
-    before, after = (_lines(text or "") for text in (old, new))
+    before, after = (_lines(readable(text or "")) for text in (old, new))
     raw = {"-": before, "+": after, " ": after}
     shown = {"-": redact_lines(before), "+": redact_lines(after)}
     found = hunks(before, after)
@@ -96,32 +87,10 @@ def _diff(old: str | None, new: str | None, *, hidden: bool) -> tuple[object, li
     for hunk in found:
         lines.append(f"@@ {state or f'line {hunk[0][1] + 1}'} @@")
         for sign, number in hunk:
-            line = shown.get(sign, shown["+"])[number]
-            lines.append(sign + line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE))
+            lines.append(sign + shown.get(sign, shown["+"])[number])
     key = tuple((sign, raw[sign][n]) for hunk in found for sign, n in hunk if sign != " ")
-    return (state, key), lines or [f"@@ {state}, empty @@"]
+    return (state, key), lines or [f"@@ {state or 'only white space differs'} @@"]
 
 
 def _lines(text: str) -> list[str]:
-    *lines, last = text.split("\n")
-    return [*lines, last, "(no line end)"] if last else lines
-
-
-def _secret_files(stack: Stack) -> Iterator[str]:
-    """The files that are read into something sensitive."""
-    secrets = [value for value in stack.outputs.values() if isinstance(value, Call)]
-    secrets = [value for value in secrets if value.name == "sensitive"]
-    bodies = [resource.values for resource in stack.resources.values()]
-    for node in nodes([bodies, stack.read(stack.json.get("provider"))]):
-        if isinstance(node, dict):
-            secrets += [item for key, item in node.items() if holds_secret(node, key)]
-        elif isinstance(node, Call) and node.name == "sensitive":
-            secrets.append(node)
-    for resource in stack.resources.values():
-        kind = resource_type(resource.type)
-        secrets += [item for key, item in resource.values.items() if kind.is_secret((key,))]
-    return (
-        node.path
-        for node in nodes(secrets)
-        if isinstance(node, File) and isinstance(node.content, str)
-    )
+    return text.removesuffix("\n").split("\n") if text else []

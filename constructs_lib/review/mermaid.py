@@ -47,7 +47,7 @@ def _draw(stack: Stack) -> str:
     ids = {box: f"n{number}" for number, box in enumerate(boxes)}
     groups |= {box[0] for ends in forwards for box in ends}
     open_boxes = {start for start, _ in arrows if _ANYWHERE.intersection(start)}
-    lines = ["flowchart TB"]
+    lines = ["flowchart TB", '  %%{init: {"flowchart": {"wrappingWidth": 280}}}%%']
     for box in boxes:
         if box[0] in topology.balancers:
             kind, text = "balancer", [box[0], topology.balancers[box[0]]]

@@ -7,13 +7,13 @@ from typing import NamedTuple
 # By action: how an entry is headed, and the risk that --fail-on knows it by.
 ACTIONS = {
     "orphan": ("Left running", "destroy"),
+    "guarded": ("May be refused by", None),
     "remove": ("Removes", "destroy"),
     "shrink": ("Shrinks", "destroy"),
     "replace": ("Replaces", "replace"),
     "refused": ("Cannot replace", "replace"),
     "rebuild": ("Rebuilds", "replace"),
     "may_replace": ("May replace", "replace"),
-    "guarded": ("May be refused by", None),
     "restart": ("Restarts", None),
     "unprotect": ("Unprotects", None),
     "not_applied": ("Does not reach", None),
@@ -82,7 +82,8 @@ class Report:
 
     def rest(self) -> list[Finding]:
         shown = {*_DISRUPTIVE, "not_applied"}
-        return [finding for finding in self.findings if finding.action not in shown]
+        found = [finding for finding in self.findings if finding.action not in shown]
+        return sorted(found, key=lambda each: list(ACTIONS).index(each.action))
 
     def stacks(self) -> list[str]:
         names = {finding.stack for finding in self.findings} | {row.stack for row in self.access}

@@ -8,7 +8,7 @@ from constructs_lib.review.prediction.differences import Certainty, Change
 from constructs_lib.review.prediction.outcomes import Outcome, Predictor
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.reading.stack import Resource, Stack
-from constructs_lib.review.reading.values import blocks, dig, whole_number
+from constructs_lib.review.reading.values import blocks, dig, references, whole_number
 from constructs_lib.review.report import Cause, Finding
 
 _META_ARGUMENTS = ("depends_on", "lifecycle", "provider")
@@ -22,6 +22,13 @@ class ResourceFindings:
             str(block.get("from"))
             for block in blocks(new.json.get("removed"))
             if dig(block, ("lifecycle", "destroy")) is False
+        }
+        # Nodes that are sent their config over an API, and so need no new user data.
+        self._configured_live = {
+            reference.address
+            for each in new.resources.values()
+            if resource_type(each.type).holds == "applied config"
+            for reference in references(each.values.get("node"))
         }
         self._consequences = Consequences(old, filter(self._goes_down, old.resources.values()))
 
@@ -77,15 +84,17 @@ class ResourceFindings:
             )
             yield self._finding("rebuild", new, causes(found, kind), said, severity)
         if found := changes.pop("restart", None):
-            loses_quorum, quorum = self._consequences.quorum(old)
-            said = f"The machine is stopped and started. {quorum}".strip()
-            yield self._finding("restart", new, causes(found, kind), said, 1 + loses_quorum)
+            severity, said = self._consequences.of_restarting(old)
+            yield self._finding("restart", new, causes(found, kind), said, severity)
         if "ignored" in changes and self._is_guard(old, new):
             said = (
                 "A condition on it compares these with their first values, and can fail the plan."
             )
             yield self._finding("guarded", new, causes(changes.pop("ignored"), kind), said, 3)
-        if found := changes.pop("ignored", None):
+        found = changes.pop("ignored", [])
+        if new.address in self._configured_live:
+            found = [change for change in found if not str(change.path[0]).startswith("user_data")]
+        if found:
             kept = _ONLY_NEW_NODES if is_node(new) else "It keeps its value until it is replaced."
             said = f"ignore_changes holds this back. {kept}"
             yield self._finding("not_applied", new, causes(found, kind), said)
@@ -112,7 +121,9 @@ class ResourceFindings:
     ) -> Finding:
         action = "replace" if outcome.replaced is Certainty.YES else "may_replace"
         severity, said = self._consequences.of_losing(old, for_good=False)
-        if not resource_type(new.type).is_known and not said:
+        if why[0].attribute in ("count", "for_each"):
+            said = f"How many there are is not known until the plan. {said}".strip()
+        elif not resource_type(new.type).is_known and not said:
             said = "Which edits replace this type is not known; see the plan."
         if "prevent_destroy" in protections(new):
             action = "refused" if action == "replace" else action

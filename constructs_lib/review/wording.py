@@ -1,7 +1,10 @@
 """Values and counts as a reviewer reads them."""
 
+import base64
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from constructs_lib.review.reading.values import (
     Call,
@@ -16,6 +19,7 @@ from constructs_lib.review.redaction import HIDDEN, is_secret_name, redact
 
 _LONGEST_VALUE = 100
 _LONGEST_SOURCE = 20_000
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}")
 
 
 def counted(number: int, noun: str) -> str:
@@ -38,7 +42,30 @@ def source_text(value: Value) -> str:
     return text
 
 
+def readable(text: str) -> str:
+    """Text that was packed into one long line, as base64 or JSON, on lines again."""
+    if _BASE64.fullmatch(text):
+        with suppress(ValueError):
+            decoded = base64.b64decode(text).decode()
+            text = (
+                decoded.removesuffix("\n") + "\n"
+                if "".join(decoded.split()).isprintable()
+                else text
+            )
+    if len(text) > _LONGEST_VALUE and text.startswith(("{", "[")) and "\n" not in text.strip():
+        with suppress(ValueError):
+            return json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n"
+    return text
+
+
+def template_text(text: Text) -> str:
+    return "".join(
+        part if isinstance(part, str) else f"${{{source_text(part)}}}" for part in text.parts
+    )
+
+
 def before_and_after(old: Value, new: Value) -> str:
+    """Empty if the two are written alike."""
     if isinstance(old, list) and isinstance(new, list):
         before, after = (dict.fromkeys(map(source_text, side)) for side in (old, new))
         edits = {
@@ -46,10 +73,10 @@ def before_and_after(old: Value, new: Value) -> str:
             "drops": [_shortened(item) for item in before if item not in after],
         }
         said = [f"{verb} {some_of(listed, 4)}" for verb, listed in edits.items() if listed]
-        return "; ".join(said) or "changes its order or a hidden value"
+        return "; ".join(said)
     first, second = ("(unset)" if side is None else source_text(side) for side in (old, new))
     if first == second:
-        return "changes"
+        return ""
     same = next((i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), None)
     same = min(len(first), len(second)) if same is None else same
     skip = same - 20 if same > _LONGEST_VALUE - 20 else 0
@@ -77,9 +104,8 @@ def _pieces(value: Value) -> Iterator[str]:
             yield from _between("", row, " ", "")
         case Call(name, arguments):
             yield from _between(f"{name}(", arguments, ", ", ")")
-        case Text(parts):
-            text = "".join(p if isinstance(p, str) else f"${{{source_text(p)}}}" for p in parts)
-            yield from _pieces(text)
+        case Text():
+            yield from _pieces(template_text(value))
         case list():
             yield from _between("[", value, ", ", "]")
         case dict():

@@ -36,6 +36,8 @@ PACKAGES = {
         "ignition_kubernetes:IgnitionConfig", "ignition_kubernetes:IgnitionKubernetes"
     ),
     "k3s_openstack": Package("k3s_openstack:K3sConfig", "k3s_openstack:K3sCluster", "openstack"),
-    "kube_gcp": Package("kube_gcp:GcpConfig", "kube_gcp:GcpCluster", "google"),
+    "kube_gcp": Package(
+        "stacks.gcp_config:GcpKubernetesConfig", "stacks.gcp_kubernetes:GcpKubernetes", "google"
+    ),
     "talos_aws": Package("talos_aws:TalosConfig", "talos_aws:TalosCluster", "aws"),
 }

@@ -26,15 +26,22 @@ class _QuietHandler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
+def serving(web):
+    """Runs an HTTP server in a thread, for the length of the block."""
+    with web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        try:
+            yield web
+        finally:
+            web.shutdown()
+
+
+@contextmanager
 def serve_folder(folder):
     """Gives the URL."""
     handler = functools.partial(_QuietHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
-        threading.Thread(target=web.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{web.server_port}"
-        finally:
-            web.shutdown()
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as web:
+        yield f"http://127.0.0.1:{web.server_port}"
 
 
 def helm_environment(folder):

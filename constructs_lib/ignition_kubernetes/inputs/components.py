@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from constructs_lib.ignition_kubernetes.inputs.kinds import BlankIsUnset, Line
 from constructs_lib.model.base import Config, rule
@@ -20,6 +20,9 @@ _QUANTITY = rf"(\d+(?:\.\d+)?)({'|'.join(_UNITS)})"
 _Quantity = Annotated[
     Annotated[Text, matching(_QUANTITY, "a quantity, like 500m or 2Gi")] | None, BlankIsUnset
 ]
+_Issuer = Annotated[Text, matching(r"https://[^\s/@?#]+(/[^\s?#]*)?", "an https:// URL"), Deferred]
+# Settings that are text even when they look like a number.
+_TEXT_SETTINGS = ("containerLogMaxSize", "reservedSystemCPUs")
 _Device = Annotated[
     Text, matching(r"/dev(/[\w.:@+-]+)+", "a device, like /dev/disk/by-id/google-etcd"), Deferred
 ]
@@ -43,6 +46,19 @@ def _check_policy(text: str) -> str:
     return text
 
 
+def _unquoted(settings: dict[str, Any]) -> dict[str, Any]:
+    """The original took only strings here and wrote them bare, so "110" was a number."""
+    return {
+        key: TypeAdapter(FreeForm).validate_python(f"value: {value}")["value"]
+        if isinstance(value, str)
+        and key not in _TEXT_SETTINGS
+        and re.fullmatch(r"-?[1-9]\d*|0|true|false|\[.*\]|\{.*\}", value)
+        else value
+        for key, value in settings.items()
+    }
+
+
+ComponentConfig = Annotated[FreeForm, AfterValidator(_unquoted)]
 AuditPolicy = Annotated[Text, AfterValidator(_check_policy), Deferred]
 
 
@@ -99,9 +115,9 @@ class CcmConfig(Config):
 
 
 class OidcConfig(Config):
-    issuer: Annotated[
-        Text, matching(r"https://[^\s/@?#]+(/[^\s?#]*)?", "an https:// URL"), Deferred
-    ] = Field(description="The https URL at which you publish the discovery documents.")
+    issuer: Annotated[_Issuer | None, BlankIsUnset] = Field(
+        None, description="The https URL at which you publish the discovery documents."
+    )
     api_audiences: Line = Field("", description="Separated by commas. The issuer if empty.")
 
 

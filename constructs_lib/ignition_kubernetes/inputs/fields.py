@@ -1,6 +1,7 @@
 """Every input that does not say where the API and etcd are."""
 
 import ipaddress
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -10,13 +11,14 @@ from constructs_lib.ignition_kubernetes.inputs.endpoints import Host
 from constructs_lib.ignition_kubernetes.inputs.kinds import BlankIsUnset, Flags, NodePath
 from constructs_lib.model.base import Config
 from constructs_lib.model.fields import DnsLabel, Int, KnownText, Text, matching
-from constructs_lib.model.free_form import FreeForm
 from constructs_lib.model.networks import Ipv4Cidr
 from constructs_lib.model.versions import DEFAULT_KUBERNETES, VersionText, minor_of
 from constructs_lib.model.versions.kubernetes import RELEASES, Architecture
 
 NetworkPlugin = Literal["amazon-vpc", "flannel", "cilium-vxlan"]
 Component = Literal["kube_apiserver", "kube_controller_manager", "kube_scheduler"]
+
+_KUBELETS_MAX_PODS = 110
 
 
 def _check_supported(version: str) -> str:
@@ -26,8 +28,6 @@ def _check_supported(version: str) -> str:
 
 
 def _check_time(text: str) -> str:
-    from datetime import datetime
-
     datetime.fromisoformat(text)
     return text
 
@@ -63,7 +63,7 @@ class ClusterFields(Config):
         24, description="The prefix length of each node's share of the pod range."
     )
     max_pods: Annotated[Annotated[Int, Field(ge=1, le=65535)] | None, BlankIsUnset] = Field(
-        None, description="Pods on a node. If unset, 110, or what the instance has addresses for."
+        None, description="Pods on a node. If unset, 110, or as many as it has addresses for."
     )
     enable_eni_prefix: bool = Field(
         True, description="The VPC CNI hands out /28 prefixes. Needs Nitro instances."
@@ -84,8 +84,8 @@ class ClusterFields(Config):
         description="The authenticator's kubeconfig, which you add with `extra_files`.",
     )
     enable_irsa: bool = Field(False, description="Issue service-account tokens that IAM accepts.")
-    oidc_config: Annotated[components.OidcConfig | None, BlankIsUnset] = Field(
-        None, description="The issuer for `enable_irsa`."
+    oidc_config: components.OidcConfig = Field(
+        default_factory=components.OidcConfig, description="The issuer for `enable_irsa`."
     )
 
     certs: credentials.Certs = Field(
@@ -129,8 +129,14 @@ class ClusterFields(Config):
         description="Every kubelet's flags. "
         "`node-labels` and `register-with-taints` reach only the control plane.",
     )
-    kubelet_config: FreeForm = Field({}, description="Merged over every KubeletConfiguration.")
-    kube_proxy_config: FreeForm = Field({}, description="Merged over the KubeProxyConfiguration.")
+    kubelet_config: components.ComponentConfig = Field(
+        {},
+        description="Merged over every KubeletConfiguration. "
+        "`registerWithTaints` reaches only the control plane.",
+    )
+    kube_proxy_config: components.ComponentConfig = Field(
+        {}, description="Merged over the KubeProxyConfiguration."
+    )
     coredns_config: components.CorednsConfig = Field(
         default_factory=components.CorednsConfig, description="The cluster's DNS."
     )
@@ -159,7 +165,9 @@ class ClusterFields(Config):
         default_factory=nodes.WorkerPool, description="The nodes of `worker_ignition`."
     )
     worker_pools: dict[DnsLabel, nodes.WorkerPool] = Field(
-        {}, description="More kinds of worker by name, each with a config of its own."
+        {},
+        max_length=1000,
+        description="More kinds of worker by name, each with a config of its own.",
     )
 
     @property
@@ -180,6 +188,17 @@ class ClusterFields(Config):
         """None where pods take addresses of the VPC, and the user has not said which."""
         is_unknown = self.uses_vpc_cni and "pod_network_cidr" not in self.model_fields_set
         return None if is_unknown else self.pod_network_cidr
+
+    @property
+    def pod_addresses_on_a_node(self) -> int:
+        """Its share of the pod range, less the network, gateway and broadcast addresses."""
+        return (1 << (32 - self.node_cidr_mask_size)) - 3
+
+    @property
+    def pod_limit(self) -> int | None:
+        """None where the kubelet's own default will do."""
+        is_short = not self.uses_vpc_cni and self.pod_addresses_on_a_node < _KUBELETS_MAX_PODS
+        return self.max_pods or (self.pod_addresses_on_a_node if is_short else None)
 
     @property
     def cluster_domain(self) -> str:

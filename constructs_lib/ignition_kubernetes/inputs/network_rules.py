@@ -22,10 +22,10 @@ class NetworkRules(ClusterFields):
 
     @rule
     def _service_range_holds_dns(self) -> Iterator[Problem]:
-        services = ipaddress.ip_network(self.service_network_cidr)
+        services = ipaddress.IPv4Network(self.service_network_cidr)
         if services.prefixlen not in _SERVICE_PREFIXES:
             yield Problem("service_network_cidr", f"must be /12 to /28 (got {services})")
-        elif not services[1] < ipaddress.ip_address(self.dns_address) < services[-1]:  # type: ignore[operator]
+        elif not services[1] < ipaddress.IPv4Address(self.dns_address) < services[-1]:
             yield Problem(
                 "coredns_config.cluster_dns_ip",
                 f"must be from {services[2]} to {services[-2]} (got {self.dns_address})",
@@ -46,7 +46,7 @@ class NetworkRules(ClusterFields):
 
     @rule
     def _pods_fit_their_nodes_share(self) -> Iterator[Problem]:
-        addresses = 2 ** (32 - self.node_cidr_mask_size) - 3
+        addresses = self.pod_addresses_on_a_node
         if not self.uses_vpc_cni and self.max_pods and self.max_pods > addresses:
             yield Problem(
                 "max_pods",
@@ -98,7 +98,7 @@ class NetworkRules(ClusterFields):
 
     @rule
     def _irsa_has_an_issuer(self) -> Iterator[Problem]:
-        if self.enable_irsa and self.oidc_config is None:
+        if self.enable_irsa and not self.oidc_config.issuer:
             yield Problem("oidc_config.issuer", "is required with enable_irsa; give an https URL")
 
     @rule

@@ -41,6 +41,8 @@ class Flow:
     @property
     def service(self) -> str:
         if self.ports == ALL_PORTS:
+            if self.protocol in ("sctp", "tcp", "udp"):
+                return f"{self.protocol}/all"
             return "all traffic" if self.protocol == "all" else self.protocol
         ports = (
             self.ports

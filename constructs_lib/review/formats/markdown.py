@@ -16,6 +16,7 @@ _SECTION_ROOM = 400
 _LONGEST_CODE = 300
 _MOST_NAMES = 10
 _MOST_CAUSES = 10
+_MOST_ACTIONS = 100
 # One long diff must not crowd out all the others.
 _DIFF_ROOMS = (_ROOM // 2, 4000, 1000)
 _OPEN_DIFF_LINES = 25
@@ -122,7 +123,8 @@ def _entry(entry: Entry, several: bool) -> str:
 
 def _row(row: AccessChange, stacks: Sequence[str]) -> str:
     effect = f"**{outline.effect(row)}**" if row.widens else ""
-    cells = ["+" if row.added else "-", effect, row.kind, *map(_code, (row.who, row.what, row.to))]
+    cells = ["+" if row.added else "-", effect, row.kind, _code(row.who)]
+    cells += [_names(row.what.split(", "), _MOST_ACTIONS), _code(row.to)]
     cells += [_names(stacks, 3)] * bool(stacks)
     return f"| {' | '.join([*cells, _code(row.reason)])} |\n"
 

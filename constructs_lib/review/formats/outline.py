@@ -12,7 +12,7 @@ NOT_A_PLAN = (
     "This is not a plan: it compares generated files, and cannot see state, drift or what data "
     "sources return. Run `cdktf diff` for a plan."
 )
-DISRUPTIONS = "Removed and replaced"
+DISRUPTIONS = "Removed, replaced or at risk"
 NOT_APPLIED = "Edits that will not reach what is running"
 ACCESS = "Access"
 FILES = "Files"
@@ -20,6 +20,7 @@ REST = "Other changes"
 
 _VERDICT = {
     "orphan": "left running without state",
+    "guarded": "check that may refuse the plan",
     "remove": "removed",
     "shrink": "shrunk",
     "replace": "replaced",
@@ -27,7 +28,6 @@ _VERDICT = {
     "rebuild": "rebuilt",
     "may_replace": "may be replaced",
     "wider": "access widened",
-    "guarded": "guard may refuse it",
     "restart": "restarted",
     "unprotect": "unprotected",
     "not_applied": "not reached",

@@ -12,7 +12,8 @@ _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _DIFF_COLORS = {"+": _GREEN, "-": _RED, "@": _CYAN}
 _WIDTH = 100
 # A longer cell runs over, rather than push every row apart.
-_WIDEST_COLUMN = 36
+_WIDEST_COLUMN = 44
+_ALLOWS = 4
 
 # Pieces of text, each with its colour.
 _Line = list[tuple[str, str]]
@@ -79,8 +80,16 @@ def _access(report: Report, several: bool) -> Iterator[_Line]:
     columns = zip(*(cells for _, cells in table), strict=True)
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in columns]
     for color, cells in table:
-        padded = (cell.ljust(width) for cell, width in zip(cells, widths, strict=True) if width)
-        yield [(f"  {'  '.join(padded)}".rstrip(), color)]
+        # A long list of actions goes on below.
+        first, *more = textwrap.wrap(
+            cells[_ALLOWS], widths[_ALLOWS], break_long_words=False, break_on_hyphens=False
+        ) or [""]
+        for line in (
+            [*cells[:_ALLOWS], first, *cells[_ALLOWS + 1 :]],
+            *([*[""] * _ALLOWS, rest] for rest in more),
+        ):
+            padded = (cell.ljust(width) for cell, width in zip(line, widths, strict=False) if width)
+            yield [(f"  {'  '.join(padded)}".rstrip(), color)]
 
 
 def _edit(edit: FileEdit, several: bool) -> Iterator[_Line]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.reading.stack import Resource, Stack
-from constructs_lib.review.reading.values import dig, is_true, references
+from constructs_lib.review.reading.values import dig, is_true, items, references
 
 _ROLES = re.compile(
     r"(?<![a-z])(?:(?P<worker>worker|agent|pool)|(?P<etcd>etcd)|(?P<master>master)"
@@ -21,7 +21,6 @@ _BY_HOLDING = {
     "authority": _NEW_AUTHORITY,
     "backup": (1, "No snapshots are taken without it."),
     "certificate": (0, "Whatever holds the old certificate keeps it until it is given another."),
-    "data": (3, "Its data is lost."),
     "egress": (2, "Nodes without a public address lose their way out."),
     "endpoint": (3, "The load balancer's address is lost, and kubeconfigs and nodes may name it."),
     "group": (2, "All the machines in the group are deleted together."),
@@ -52,6 +51,14 @@ class Consequences:
     def __init__(self, stack: Stack, taken_down: Iterable[Resource]) -> None:
         self._members = Counter(map(_cohort, filter(is_node, stack.resources.values())))
         self._lost = Counter(map(_cohort, filter(is_node, taken_down)))
+        self._in_sequence = {
+            _cohort(node)
+            for node in filter(is_node, stack.resources.values())
+            if any(
+                str(other).startswith(".".join(_cohort(node)))
+                for other in items(node.written.get("depends_on"))
+            )
+        }
         self._signing_keys = {
             reference.address
             for resource in stack.resources.values()
@@ -71,10 +78,12 @@ class Consequences:
             return 3, "The CA is lost: no more certificates can be issued for what trusts it."
         if resource.type == "module":
             return 2, "This applies to the resources in the module, which are not read."
-        if holds == "data" and role(resource) in _MEMBERS:
-            return 3, "Its etcd data is lost."
+        if holds == "data":
+            kept = is_true(resource.values.get("create_snapshot_before_destroy"))
+            data = "etcd data" if role(resource) in _MEMBERS else "data"
+            return 3, f"Its {data} is lost" + ", but for a last snapshot" * kept + "."
         if holds == "node" and role(resource) in _MEMBERS:
-            loses_quorum, sentence = self.quorum(resource)
+            loses_quorum, sentence = self._quorum(resource)
             return 2 + loses_quorum, f"The machine and its local disks are deleted. {sentence}"
         if holds in ("node", "group") and role(resource) == "master":
             return 2, "Control-plane machines are deleted; the API is down while none is left."
@@ -82,13 +91,23 @@ class Consequences:
             return 1, _BY_HOLDING[holds][1]
         return _BY_HOLDING.get(holds, (0, ""))
 
-    def quorum(self, node: Resource) -> tuple[bool, str]:
+    def of_restarting(self, node: Resource) -> tuple[int, str]:
+        said = "The machine is stopped and started."
         if role(node) not in _MEMBERS:
-            return False, ""
+            return 1, said
+        if _cohort(node) in self._in_sequence:
+            return (
+                2,
+                f"{said} Members go one after another, but nothing waits for etcd between them.",
+            )
+        loses_quorum, sentence = self._quorum(node)
+        return 1 + loses_quorum, f"{said} {sentence}"
+
+    def _quorum(self, node: Resource) -> tuple[bool, str]:
         members, lost = self._members[_cohort(node)], self._lost[_cohort(node)]
         if members - lost > members // 2:
-            return False, f"etcd keeps its quorum, with {lost} of {members} members down."
-        return True, f"etcd loses its quorum, with {lost} of {members} members down."
+            return False, f"etcd keeps its quorum, with {lost} of {members} members down at once."
+        return True, f"etcd loses its quorum, with {lost} of {members} members down at once."
 
 
 def protections(resource: Resource) -> list[str]:

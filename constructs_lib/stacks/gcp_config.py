@@ -1,0 +1,90 @@
+"""The Google module's config, joined with the Ignition module's. It never starts Node."""
+
+from collections.abc import Iterator, Mapping
+
+from pydantic import Field, ValidationError
+
+from constructs_lib.ignition_kubernetes import ExtraUnit, IgnitionConfig
+from constructs_lib.kube_gcp import GcpConfig
+from constructs_lib.kube_gcp.machines import is_arm
+from constructs_lib.model.base import rule
+from constructs_lib.model.errors import Problem, suggest
+from constructs_lib.model.tokens import has_token
+from constructs_lib.stacks.gcp_settings import WIRED_FROM, GcpIgnitionSettings
+
+_ETCD_CLIENT_PORT = 2379
+
+
+class GcpKubernetesConfig(GcpConfig):
+    """Kubernetes on Google Compute Engine. With no user data, it is a complete cluster."""
+
+    pod_metadata_access: bool = Field(
+        False, description="Let pods use their node's service account, and so read its config."
+    )
+    ignition: GcpIgnitionSettings = Field(
+        default_factory=GcpIgnitionSettings,
+        description="Settings of the generated node configs, when you give no user data.",
+    )
+
+    def api_url(self, host: str) -> str:
+        return f"https://{host}:{self.api_port}"
+
+    def ignition_config(self, units: Mapping[str, ExtraUnit]) -> IgnitionConfig:
+        """The user's settings, with this cluster's names and addresses and with `units` added."""
+        settings = self.ignition
+        devices = {
+            str(member): f"/dev/disk/by-id/google-{volume}"
+            for member, volume in enumerate(self.etcd_data_volume_ids)
+        }
+        values = {name: getattr(settings, name) for name in settings.model_fields_set} | {
+            "cluster_name": self.cluster_name,
+            "network_plugin": settings.network_plugin,
+            "internal_endpoint": self.api_url(self.master_address),
+            "apiserver_secure_port": self.api_port,
+            "etcd_endpoints": [f"https://{ip}:{_ETCD_CLIENT_PORT}" for ip in self.etcd_addresses],
+            "etcd": {"member_names": [*devices], "data_devices": devices, **dict(settings.etcd)},
+            "extra_units": {**units, **settings.extra_units},
+        }
+        if not settings.certs.apiserver_cert:
+            # Also while the API is private, so that its certificate is ready for the change.
+            names = [self.public_master_address, *settings.apiserver_extra_sans]
+            values["apiserver_extra_sans"] = names
+        return IgnitionConfig.model_validate(values)
+
+    @rule
+    def _settings_need_generated_configs(self) -> Iterator[Problem]:
+        for name in ("ignition", "pod_metadata_access"):
+            if self.has_own_user_data and name in self.model_fields_set:
+                yield Problem(name, "has no effect on your own user data; remove one of them")
+
+    @rule
+    def _the_ignition_module_accepts_the_result(self) -> Iterator[Problem]:
+        if self.has_own_user_data or len(self.etcd_addresses) != self.etcd_instance_count:
+            return
+        try:
+            self.ignition_config({})
+        except ValidationError as failure:
+            for error in failure.errors():
+                path = [str(part) for part in error["loc"]]
+                field = WIRED_FROM.get(path[0], ".".join(["ignition", *path]))
+                yield Problem(field, error["msg"])
+
+    @rule
+    def _has_a_control_plane(self) -> Iterator[Problem]:
+        if not self.has_own_user_data and not self.master_instance_count:
+            yield Problem("master_instance_count", "must be at least 1 (got 0)")
+
+    @rule
+    def _pool_settings_name_a_pool(self) -> Iterator[Problem]:
+        for name in self.ignition.worker_pools:
+            if name not in self.worker_pools:
+                fix = suggest(name, self.worker_pools) if self.worker_pools else "add it there"
+                yield Problem(f"ignition.worker_pools.{name}", f"is not in worker_pools; {fix}")
+
+    @rule
+    def _machines_can_run_the_programs(self) -> Iterator[Problem]:
+        architecture = self.ignition.architecture
+        for field, machine_type in () if self.has_own_user_data else self.machine_types():
+            if not has_token(machine_type) and is_arm(machine_type) != (architecture == "arm64"):
+                message = f"must have the processor of ignition.architecture, {architecture}"
+                yield Problem(field, f"{message}; change one of them (got {machine_type})")

@@ -1,0 +1,87 @@
+"""A complete cluster on Google Compute Engine: its machines, joined with their Ignition configs."""
+
+from dataclasses import replace
+from importlib import resources
+
+from constructs_lib.core.kubeconfig import kubeconfig
+from constructs_lib.ignition_kubernetes import ExtraUnit, IgnitionKubernetes
+from constructs_lib.ignition_kubernetes.ignition import NodeConfig
+from constructs_lib.ignition_kubernetes.traffic import node_traffic
+from constructs_lib.kube_gcp import GcpCluster
+from constructs_lib.kube_gcp.config import ETCD, MASTER, WORKER
+from constructs_lib.kube_gcp.config_bucket import ConfigBucket
+from constructs_lib.kube_gcp.site import DEFAULT_POOL, Boot, NodeSoftware
+from constructs_lib.stacks.gcp_config import GcpKubernetesConfig
+
+__all__ = ["GcpKubernetes", "GcpKubernetesConfig"]
+
+
+class GcpKubernetes(GcpCluster):
+    """What a `kube_gcp` cluster file becomes. With own user data it is a plain `GcpCluster`."""
+
+    config: GcpKubernetesConfig
+    # With own user data, these three stay None.
+    kubeconfig: str | None = None
+    ignition: IgnitionKubernetes | None = None
+    buckets: dict[str, ConfigBucket] | None = None
+
+    def _node_software(self) -> NodeSoftware:
+        config = self.config
+        if config.has_own_user_data or not isinstance(config, GcpKubernetesConfig):
+            return super()._node_software()
+        self.ignition = ignition = IgnitionKubernetes(
+            self,
+            f"{self.node.id}_ignition",
+            config.ignition_config(self._units()),
+            export_outputs=False,
+        )
+        self._export_kubeconfig(ignition)
+        self.buckets = buckets = {
+            role: ConfigBucket(self._site, role, account) for role, account in self.accounts.items()
+        }
+
+        def boot(role: str, name: str, node: NodeConfig) -> Boot:
+            url = buckets[role].put(f"{role}_{name}" if name else role, node.content, node.sha512)
+            return Boot(node.pointer(url), [buckets[role].access])
+
+        worker = boot(WORKER, DEFAULT_POOL, ignition.worker)
+        pools = {name: boot(WORKER, name, node) for name, node in ignition.worker_pools.items()}
+        return NodeSoftware(
+            etcd=[boot(ETCD, name, node) for name, node in ignition.etcd_members.items()],
+            master=boot(MASTER, DEFAULT_POOL, ignition.control_plane),
+            workers=dict.fromkeys([DEFAULT_POOL, *config.worker_pools], worker) | pools,
+            traffic=node_traffic(ignition.config, control_plane=MASTER, worker=WORKER, etcd=ETCD),
+            health_path=config.ignition.health_path,
+        )
+
+    def _units(self) -> dict[str, ExtraUnit]:
+        """What a node needs because it runs on Google Compute Engine."""
+        shipped = resources.files("constructs_lib.kube_gcp") / "files"
+        addresses = (
+            "[Service]\n"
+            f"Environment=INTERNAL_ADDRESS={self.balancer.ip}\n"
+            f"Environment=PUBLIC_ADDRESS={(self.public_balancer or self.balancer).ip}\n"
+        )
+        units = {
+            "api-routes.service": ExtraUnit(
+                content=(shipped / "api-routes.service").read_text("utf-8"),
+                dropins={"10-addresses.conf": addresses},
+                roles=["control_plane"],
+            )
+        }
+        if not self.config.pod_metadata_access:
+            units["block-pod-metadata.service"] = ExtraUnit(
+                content=(shipped / "block-pod-metadata.service").read_text("utf-8"),
+                roles=["control_plane", "worker"],
+            )
+        return units
+
+    def _export_kubeconfig(self, ignition: IgnitionKubernetes) -> None:
+        scope, config = self._site.scope, self.config
+        self.kubeconfig = ignition.admin_kubeconfig_content
+        if self.public_balancer:
+            access = replace(ignition.admin, server=config.api_url(self.public_balancer.host))
+            self.kubeconfig = kubeconfig(
+                scope, "kubeconfig.yaml", access, config.cluster_name, "kubernetes-admin"
+            )
+        scope.output("kubeconfig", self.kubeconfig, sensitive=True)

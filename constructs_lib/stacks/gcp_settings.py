@@ -1,0 +1,85 @@
+"""The `ignition` input of a Google cluster: that module's settings, less what the cluster sets."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+from pydantic_core import ErrorDetails
+
+from constructs_lib.ignition_kubernetes import IgnitionSettings
+from constructs_lib.ignition_kubernetes.inputs.fields import NetworkPlugin
+from constructs_lib.model.base import Config, rule
+from constructs_lib.model.errors import Problem
+from constructs_lib.model.free_form import FreeForm
+
+# The Ignition module's inputs that follow from one of the cluster's.
+WIRED_FROM = {
+    "apiserver_secure_port": "api_port",
+    "cluster_name": "cluster_name",
+    "etcd_endpoints": "etcd_addresses",
+    "internal_endpoint": "dns_domain",
+}
+_ETCD_ADDRESSES = (
+    "advertise-client-urls",
+    "initial-advertise-peer-urls",
+    "listen-client-urls",
+    "listen-peer-urls",
+)
+
+
+class GcpEtcdSettings(Config):
+    config: FreeForm = Field({}, description="Merged over each member's configuration file.")
+
+
+class GcpIgnitionSettings(IgnitionSettings):
+    network_plugin: NetworkPlugin = Field(
+        "flannel", description='What connects the pods: `"flannel"` or `"cilium-vxlan"`.'
+    )
+    etcd: GcpEtcdSettings = Field(default_factory=GcpEtcdSettings, description="The members.")
+
+    @classmethod
+    def _explain(cls, error: ErrorDetails) -> str:
+        source = WIRED_FROM.get(str(error["loc"][0])) if error["loc"] else None
+        if source:
+            return f"follows from the cluster's {source}; set that instead, outside ignition"
+        return super()._explain(error)
+
+    @rule
+    def _plugin_suits_the_cloud(self) -> Iterator[Problem]:
+        if self.uses_vpc_cni:
+            message = 'works only on AWS; choose "flannel" or "cilium-vxlan" (got "amazon-vpc")'
+            yield Problem("network_plugin", message)
+
+    @rule
+    def _runs_on_google(self) -> Iterator[Problem]:
+        if self.on_aws:
+            yield Problem("cloud_provider", 'cannot be "aws" on Google Cloud; remove it')
+
+    @rule
+    def _servers_listen_where_the_firewall_expects(self) -> Iterator[Problem]:
+        fixed = [
+            ("apiserver_flags", self.apiserver_flags, ["bind-address"]),
+            ("kubelet_flags", self.kubelet_flags, ["port"]),
+            ("kubelet_config", self.kubelet_config, ["port"]),
+            ("etcd.config", self.etcd.config, _ETCD_ADDRESSES),
+        ]
+        for field, given, keys in fixed:
+            for key in filter(given.__contains__, keys):
+                message = "is fixed, since the firewall and the load balancer follow it; remove it"
+                yield Problem(f"{field}.{key}", message)
+
+    @rule
+    def _one_image_boots_every_pool(self) -> Iterator[Problem]:
+        pools = {f"worker_pools.{name}": pool for name, pool in self.worker_pools.items()}
+        for field, pool in {"worker": self.worker, **pools}.items():
+            if pool.architecture not in (None, self.architecture):
+                message = f"must be {self.architecture}, as every machine boots from one image"
+                yield Problem(f"{field}.architecture", f"{message} (got {pool.architecture})")
+
+    @property
+    def health_path(self) -> str | None:
+        """None where the API may turn away Google's probes, which have no credentials."""
+        flags = self.apiserver_flags
+        is_closed = (
+            flags.get("anonymous-auth", "true") != "true" or "authentication-config" in flags
+        )
+        return None if is_closed else "/readyz"

@@ -1,0 +1,186 @@
+"""The nodes' scripts, run as they are in the user data, with servers on loopback."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.k3s_openstack.clusters import PUBLIC
+from tests.k3s_openstack.fake_node import INSTALLER, FakeNode, running_k3s
+from tests.k3s_openstack.mock_cloud import LOAD_BALANCER_IP, evaluate
+from tests.support.charts import serve_folder
+from tests.support.processes import free_port, wait_until
+from tests.support.project import Project
+
+pytestmark = pytest.mark.slow
+
+ADDRESSES = ["127.0.0.11", "127.0.0.12", "127.0.0.13"]
+POOLS = {"a": {"size": 1}, "b": {"size": 1, "ephemeral_data_volume": True}}
+CLUSTERS = {
+    "three": {"cluster_servers": 3, "cluster_agent_node_pools": POOLS},
+    "one": {},
+    "joining": {"cluster_init": False, "k3s_master_load_balancer": True},
+}
+
+
+@pytest.fixture(scope="module")
+def clusters(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("boot")
+    (folder / "web").mkdir()
+    (folder / "web/install").write_text(INSTALLER)
+    project = Project(folder / "project")
+    with serve_folder(folder / "web") as url:
+        for name, values in CLUSTERS.items():
+            values = PUBLIC | values | {"cluster_k3s_install_url": f"{url}/install"}
+            project.write(f"k3s_openstack/{name}.json", values)
+        project.synth()
+        yield {name: evaluate(project, name, network="127.0.0") for name in CLUSTERS}
+
+
+@pytest.fixture
+def api_port():
+    return free_port()
+
+
+@pytest.fixture
+def node(clusters, tmp_path, api_port):
+    replacements = {
+        "api_port=6443": f"api_port={api_port}",
+        "peer_port=2380": f"peer_port={free_port()}",
+        f"https://{LOAD_BALANCER_IP}": f"https://{ADDRESSES[2]}:{api_port}",
+    }
+    return lambda name, of="three": FakeNode(tmp_path / name, clusters[of], name, replacements)
+
+
+@pytest.fixture
+def k3s_on(clusters, tmp_path, api_port):
+    def start(address, of="three"):
+        return running_k3s(address, api_port, *clusters[of].serving_certificate([address], tmp_path))
+
+    return start
+
+
+def entry(settings):
+    return {name: settings[name] for name in settings.keys() & {"server", "cluster-init"}}
+
+
+def assert_keeps_waiting(server):
+    wait_until(lambda: server.calls().count("sleep") >= 3 or "k3s" in server.calls(), "retries")
+    assert "k3s" not in server.calls()
+
+
+def test_new_servers_form_one_cluster(node, k3s_on, api_port):
+    first, *others = (node(f"server{number}") for number in (1, 2, 3))
+    with ExitStack() as running:
+        waiting = [running.enter_context(other.booting()) for other in others]
+        first.boot()
+        assert not any("k3s" in other.calls() for other in others)
+        with k3s_on(ADDRESSES[0]):
+            assert [process.wait(120) for process in waiting] == [0, 0]
+
+    assert entry(first.started_with()) == {"cluster-init": True}
+    assert entry(first.restarts_with()) == {"server": f"https://{ADDRESSES[1]}:{api_port}"}
+    for other in others:
+        assert entry(other.started_with()) == {"server": f"https://{ADDRESSES[0]}:{api_port}"}
+    authorities = (first.root / "var/lib/rancher/k3s/server/tls").iterdir()
+    assert {path.name: path.stat().st_mode & 0o777 for path in authorities} == dict.fromkeys(
+        ["server-ca.crt", "server-ca.key", "client-ca.crt", "client-ca.key"], 0o600
+    )
+
+
+def test_a_first_server_without_its_disk_joins_the_others(node, k3s_on, api_port):
+    first = node("server1")
+    with k3s_on(ADDRESSES[2]):
+        first.boot()
+
+    assert entry(first.started_with()) == {"server": f"https://{ADDRESSES[2]}:{api_port}"}
+    assert not (first.root / "var/lib/rancher/k3s/server/tls").exists()
+
+
+def test_it_starts_no_cluster_while_another_server_is_silent(node):
+    first, second = node("server1"), node("server2")
+    with second.booting():
+        assert_keeps_waiting(second)
+        with first.booting():
+            assert_keeps_waiting(first)
+
+
+def test_it_does_not_join_a_stranger(node, k3s_on):
+    first = node("server1")
+    with k3s_on(ADDRESSES[1], of="one"), first.booting():
+        assert_keeps_waiting(first)
+
+
+@pytest.mark.parametrize(("cluster", "line"), [("three", "server"), ("one", "cluster-init")])
+def test_a_server_with_its_disk_resumes_alone(node, cluster, line):
+    first = node("server1", cluster)
+    first.keep_disk()
+
+    first.boot()
+
+    assert entry(first.started_with()).keys() == {line}
+    assert "mkfs.ext4" not in first.calls()
+    assert not (first.root / "var/lib/rancher/k3s/server/tls").exists()
+
+
+def test_an_only_server_starts_the_cluster(node):
+    first = node("server1", "one")
+
+    first.boot()
+
+    assert entry(first.started_with()) == {"cluster-init": True}
+
+
+def test_without_cluster_init_a_server_waits_for_the_load_balancer(node):
+    first = node("server1", "joining")
+    with first.booting():
+        assert_keeps_waiting(first)
+
+    assert "LOAD_BALANCER=https://" in (first.root / "etc/k3s-boot/group.env").read_text()
+
+
+@pytest.mark.parametrize("name", ["a_agent1", "b_agent1"])
+def test_the_firewall_and_the_disk_come_before_k3s(node, name):
+    agent = node(name)
+
+    agent.boot()
+
+    steps = [call for call in agent.calls() if call in ("iptables", "mkfs.ext4", "mount", "k3s")]
+    assert steps == ["iptables", "iptables", "mkfs.ext4", "mount", "k3s"]
+    assert (agent.root / "calls").read_text().endswith("k3s agent v1.36\n")
+    assert (agent.root / "etc/rancher/k3s/config.yaml").stat().st_mode & 0o777 == 0o600
+    assert (agent.root / "etc/rancher/node").resolve() == agent.root / "var/lib/rancher/node"
+
+    (agent.root / "mounted").unlink()
+    agent.boot()
+
+    assert agent.calls().count("mkfs.ext4") == 1
+    assert (agent.root / "etc/fstab").read_text().count(str(agent.disk)) == 1
+
+
+@pytest.mark.parametrize("broken", ["wipefs", "mount", "iptables"])
+def test_k3s_does_not_start_after_a_failed_step(node, broken):
+    agent = node("a_agent1")
+    agent.stand_in(broken, "exit 1")
+
+    assert agent.boot(check=False).returncode != 0
+    assert "k3s" not in agent.calls()
+    assert ("mkfs.ext4" in agent.calls()) == (broken == "mount")
+
+
+def test_another_disk_is_not_taken_for_a_missing_one(node):
+    agent = node("a_agent1")
+    agent.disk.rename(agent.disk.with_name("virtio-another-volume"))
+
+    assert "Found no virtio data disk" in agent.boot(check=False).stderr
+    assert not {"mkfs.ext4", "k3s"} & {*agent.calls()}
+
+
+def test_without_iptables_nft_hides_the_metadata(node):
+    agent = node("a_agent1")
+    (agent.root / "bin/iptables").unlink()
+    assert "needs iptables or nft" in agent.boot(check=False).stderr
+
+    agent.stand_in("nft", 'cat >"$NODE/rules"')
+    agent.boot()
+
+    assert (agent.root / "rules").read_text().endswith("tcp dport 80 drop\n")
