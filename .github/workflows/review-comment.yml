@@ -72,7 +72,7 @@ jobs:
               | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id')
             if [ -n "$ours" ]; then
               gh api --silent --method PATCH "$api/issues/comments/${ours%%$'\n'*}" -F body=@"$body"
-            else
+            elif [ "$CONCLUSION" != success ] || [ "$(sed -n 2p "$body")" != "No change." ]; then
               gh api --silent "$api/issues/$number/comments" -F body=@"$body"
             fi
           done <<< "$pulls"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
+from constructs_lib.review.inline_texts import inline_texts
 from constructs_lib.review.prediction.differences import Change
 from constructs_lib.review.prediction.resource_types import ResourceType
-from constructs_lib.review.reading.values import Reference, Text, path_text
+from constructs_lib.review.reading.values import Reference, path_text
 from constructs_lib.review.report import Cause
-from constructs_lib.review.wording import before_and_after, readable, some_of, template_text
+from constructs_lib.review.wording import before_and_after, some_of
 
 _OURS = ("count", "depends_on", "lifecycle", "provider")
 
@@ -18,18 +19,11 @@ def causes(changes: Iterable[Change], kind: ResourceType | None = None) -> tuple
 def is_hidden(change: Change, kind: ResourceType | None) -> bool:
     if change.secret or kind is None:
         return change.secret
+    sides = change.old, change.new
+    # Of an unknown type any text may be a secret, but hardly a switch or a size.
+    if not kind.is_known and all(isinstance(side, int | float | None) for side in sides):
+        return False
     return kind.is_secret(change.path) and change.path[0] not in _OURS
-
-
-def inline_texts(change: Change) -> tuple[str | None, str | None] | None:
-    """The two sides, if they are better shown as a diff of their lines."""
-    old, new = (
-        template_text(side) if isinstance(side, Text) else side for side in (change.old, change.new)
-    )
-    texts = [side for side in (old, new) if side is not None]
-    if change.delta.files or old == new or not all(isinstance(text, str) for text in texts):
-        return None
-    return (old, new) if any("\n" in readable(text) for text in texts) else None
 
 
 def _cause(change: Change, kind: ResourceType | None) -> Cause:
@@ -45,7 +39,6 @@ def _cause(change: Change, kind: ResourceType | None) -> Cause:
         return Cause(attribute, f"follows {address}, which {fate}", general)
     if is_hidden(change, kind):
         return Cause(attribute, "changes" if kind and not kind.is_known else "changes (sensitive)")
-    if inline_texts(change):
-        # Only a resource's texts get a diff.
-        return Cause(attribute, "changes, as its diff shows" if kind else "changes")
+    if kind and inline_texts(change.old, change.new):
+        return Cause(attribute, "changes, as its diff shows")
     return Cause(attribute, shown or "changes")

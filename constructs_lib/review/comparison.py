@@ -55,7 +55,7 @@ def _compare(before: Source, after: Source) -> Report:
             report.findings += ResourceFindings(old[name], new[name], predictor)
             report.findings += stack_findings(old[name], new[name], predictor.comparer)
             edits.add_stack(old[name], new[name])
-        report.access += access_changes(old.get(name), new[name])
+        report.access += access_changes(old.get(name), new[name], predictor)
     report.access.sort(key=lambda row: (not row.widens, not (row.widens and row.to_everyone)))
     report.edits = edits.found()
     return report

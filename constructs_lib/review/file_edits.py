@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 
-from constructs_lib.review.causes import inline_texts, is_hidden
+from constructs_lib.review.causes import is_hidden
+from constructs_lib.review.inline_texts import ignition_configs, inline_texts
 from constructs_lib.review.line_diff import hunks
 from constructs_lib.review.prediction.consequences import is_node
 from constructs_lib.review.prediction.outcomes import Predictor
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.reading.sources import STACK_FILE
 from constructs_lib.review.reading.stack import Stack
-from constructs_lib.review.reading.values import (
-    path_text,
-)
+from constructs_lib.review.reading.values import Value, path_text
 from constructs_lib.review.redaction import redact_lines
 from constructs_lib.review.report import FileEdit
 from constructs_lib.review.secret_files import secret_files
-from constructs_lib.review.wording import readable
+from constructs_lib.review.wording import laid_out, readable
 
 Place = tuple[str, str]
 
@@ -32,6 +31,7 @@ class FileEdits:
         self._predictor = predictor
         self._by_texts: dict[tuple[str | None, str | None, bool], FileEdit] = {}
         self._by_lines: dict[object, FileEdit] = {}
+        self._configs_seen: set[int] = set()
 
     def found(self) -> list[FileEdit]:
         for edit in self._by_lines.values():
@@ -47,17 +47,31 @@ class FileEdits:
                 for change in changes:
                     for place in () if resource.is_data else change.delta.files:
                         feeds.setdefault(place, []).append((new.name, address))
-                    if (texts := inline_texts(change)) and not is_hidden(change, kind):
-                        place = new.name, f"{address}.{path_text(change.path)}"
+                    place = new.name, f"{address}.{path_text(change.path)}"
+                    self._add_ignition(place, change.old, change.new)
+                    if not is_hidden(change, kind) and (
+                        texts := inline_texts(change.old, change.new)
+                    ):
                         self._add(place, *texts, [], hidden=False)
         for name, value in new.outputs.items():
-            for place in self._predictor.comparer.delta(old.outputs.get(name), value).files:
+            delta = self._predictor.comparer.delta(old.outputs.get(name), value)
+            for place in delta.files:
                 feeds.setdefault(place, []).append((new.name, f"output.{name}"))
+            if delta.certainty:
+                self._add_ignition((new.name, f"output.{name}"), old.outputs.get(name), value)
         edited = edited_files(old, new)
         secret = secret_files(old) | secret_files(new) if edited else set()
         for place in edited:
             before, after = (_text(side.files, place[1]) for side in (old, new))
             self._add(place, before, after, feeds.get(place, []), hidden=place[1] in secret)
+
+    def _add_ignition(self, place: Place, old: Value, new: Value) -> None:
+        for configs in ignition_configs(old, new):
+            if id(configs[1]) not in self._configs_seen:
+                self._configs_seen.add(id(configs[1]))
+                before, after = map(laid_out, configs)
+                if before != after:
+                    self._add(place, before, after, [], hidden=False)
 
     def _add(
         self, place: Place, old: str | None, new: str | None, feeds: list[Place], *, hidden: bool
@@ -75,7 +89,9 @@ def _text(files: Mapping[str, bytes], path: str) -> str | None:
 
 def _diff(old: str | None, new: str | None, *, hidden: bool) -> tuple[object, list[str]]:
     """What makes two edits the same one, and the lines to show."""
-    state = "new file" if old is None else "file removed" if new is None else ""
+    state = "new" if old is None else "removed" if new is None else ""
+    if new is None:
+        return state, [f"@@ {state} @@"]
     if hidden or "\0" in f"{old}{new}":
         said = "sensitive, so not shown" if hidden else "binary, so not shown"
         return (state, said), [f"@@ {state or 'changed'}: {said} @@"]

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from constructs_lib.model.errors import InputError, Problem, suggest
+from constructs_lib.review.access.connections import connections
 from constructs_lib.review.access.firewalls import flows
 from constructs_lib.review.access.topology import Topology
 from constructs_lib.review.reading.selection import load_stacks
@@ -21,7 +22,7 @@ _STYLES = {
     "open": "fill:#ffdddd,stroke:#cc2222,color:#000",
 }
 _SHAPES = {"role": "[{}]", "balancer": "{{{{{}}}}}", "range": "([{}])", "open": "([{}])"}
-_SERVICES_IN_A_LINE = 3
+_LONGEST_LINE = 28
 
 # One box: a group's name, or the ranges that are allowed the same things.
 _Box = tuple[str, ...]
@@ -39,6 +40,12 @@ def graph(output_folder: str | Path, stack: str) -> str:
 def _draw(stack: Stack) -> str:
     topology = Topology(stack)
     arrows, groups = _arrows(stack)
+    heading = []
+    if not arrows:
+        heading = ["---", "title: Connections that its files name", "---"]
+        for caller, called, service in connections(stack):
+            arrows.setdefault(((caller,), (called,)), []).append(service)
+            groups |= {name for name in (caller, called) if "." not in name}
     forwards = [((name,), (group,)) for name, group in topology.forwards(groups)]
     forwards = [ends for ends in forwards if ends not in arrows]
     boxes = list(dict.fromkeys(box for ends in [*arrows, *forwards] for box in ends))
@@ -47,12 +54,14 @@ def _draw(stack: Stack) -> str:
     ids = {box: f"n{number}" for number, box in enumerate(boxes)}
     groups |= {box[0] for ends in forwards for box in ends}
     open_boxes = {start for start, _ in arrows if _ANYWHERE.intersection(start)}
-    lines = ["flowchart TB", '  %%{init: {"flowchart": {"wrappingWidth": 280}}}%%']
+    lines = [*heading, "flowchart TB", '  %%{init: {"flowchart": {"wrappingWidth": 280}}}%%']
     for box in boxes:
         if box[0] in topology.balancers:
             kind, text = "balancer", [box[0], topology.balancers[box[0]]]
         elif box[0] in groups:
             kind, text = "role", [box[0]]
+            if machines := topology.machines(box[0]):
+                text += some_of(machines, 4).split(", ")
             if wider := topology.containing(box[0], groups):
                 text.append(f"also in {some_of(wider, 2)}")
         else:
@@ -60,7 +69,8 @@ def _draw(stack: Stack) -> str:
             text = ["anywhere"] * (set(box) <= _ANYWHERE) + some_of(box, 4).split(", ")
         if among := arrows.pop((box, box), None):
             text += ["among themselves:", *_wrapped(among)]
-        lines.append(f"  {ids[box]}{_SHAPES[kind].format(_label(text))}:::{kind}")
+        label = _label(text, titled=kind in ("role", "balancer"))
+        lines.append(f"  {ids[box]}{_SHAPES[kind].format(label)}:::{kind}")
     while arrows:
         start, end = ends = next(iter(arrows))
         services = arrows.pop(ends)
@@ -97,10 +107,17 @@ def _by_port(service: str) -> tuple[str, int, str]:
 
 
 def _wrapped(services: list[str]) -> list[str]:
-    starts = range(0, len(services), _SERVICES_IN_A_LINE)
-    return [", ".join(services[start : start + _SERVICES_IN_A_LINE]) for start in starts]
+    lines: list[str] = []
+    for service in services:
+        if lines and len(lines[-1] + service) < _LONGEST_LINE:
+            lines[-1] += f", {service}"
+        else:
+            lines.append(service)
+    return lines
 
 
-def _label(lines: list[str]) -> str:
+def _label(lines: list[str], *, titled: bool = False) -> str:
     escaped = (re.sub(r"[^\w ,./:-]", lambda sign: f"#{ord(sign[0])};", line) for line in lines)
-    return f'"{"<br>".join(escaped)}"'
+    first, *others = escaped
+    first = f"<b>{first}</b>" if titled else first
+    return f'"{"<br>".join([first, *others])}"'

@@ -13,15 +13,19 @@ _SECRET_WORD = re.compile(
 )
 # Names that speak of a secret without holding one.
 _ABOUT_A_SECRET = re.compile(
-    r"(file|path|dir|names?|namespace|ref|ttl|url|mode|type|version|arn|usages|groups|_tokens)$",
+    r"(file|path|dir|names?|namespace|ref|ttl|url|mode|type|version|arn|usages|groups|_tokens"
+    r"|kubeconfig)$",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"""(?<![\w.-])(?:([\w.-]++)\\?["']?[ \t]*+[:=]|(--[\w-]++)(?= +[^-]))[ \t]*+""")
-# A placeholder, a switch, or nothing at all.
-_HARMLESS = re.compile(r"""["']?(\$\{.*\}|\$\w+|true|false|null|\{\}|\[\])?["']?,?\s*""")
+# A placeholder, a switch, the path of a file, or nothing at all.
+_HARMLESS = re.compile(
+    r"""["']?(\$\{.*\}|\$[A-Z_]+|true|false|null|\{\}|\[\]|(/[a-z0-9_.-]+){2,})?["']?,?\s*"""
+)
 _OPENS_BLOCK = re.compile(r"([|>][-+\d]*|[\[{])?\s*")
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s:@]*+:[^/\s@]++(?=@)")
 _ENCODED_KEY = re.compile(r"LS0tLS1CRUdJTi[\w+/=]*|(?<=Bearer )[\w.~+/=-]{8,}")
+_DATA_URL = re.compile(r"""(\bdata:[\w/;=+.-]*+,)(?!%s|\$\{)[^"'\s]++""")
 _KEY_START = re.compile(r"-----BEGIN[ %\w]{0,40}PRIVATE")
 _SECRET_OBJECT = re.compile(r"""\bkind["']?: *["']?Secret\b""")
 _NAMED_ITEM = re.compile(r"""\bname["']?: *["']?([\w.-]+)""")
@@ -62,11 +66,13 @@ def redact_lines(lines: list[str]) -> list[str]:
 
 def _redact_line(line: str, also: Iterable[str]) -> tuple[str, bool]:
     line = _ENCODED_KEY.sub(HIDDEN, _LOGIN_IN_URL.sub(HIDDEN, line))
+    line = _DATA_URL.sub(rf"\1{HIDDEN}", line)
     for found in _NAME.finditer(line):
         name = found[1] or found[2]
         if is_secret_name(name) or name in also:
             if _OPENS_BLOCK.fullmatch(line, found.end()):
-                return line, "=" not in found[0]
+                # A block of this name holds the kubelet's modes, which a reviewer has to see.
+                return line, "=" not in found[0] and name != "authorization"
             if _HARMLESS.fullmatch(line, found.end()):
                 break
             return line[: found.end()] + HIDDEN, False

@@ -8,6 +8,7 @@ from typing import NamedTuple
 ACTIONS = {
     "orphan": ("Left running", "destroy"),
     "guarded": ("May be refused by", None),
+    "fails": ("Fails at", None),
     "remove": ("Removes", "destroy"),
     "shrink": ("Shrinks", "destroy"),
     "replace": ("Replaces", "replace"),
@@ -90,7 +91,14 @@ class Report:
         return sorted(names | {stack for edit in self.edits for stack, _ in edit.places})
 
     def counts(self) -> Counter[str]:
-        counts = Counter(finding.action for finding in self.findings)
+        """A resource that is replaced, say, does not also count as changed."""
+        said = {(each.stack, each.address) for each in self.findings if each.action != "update"}
+        counts = Counter(
+            each.action
+            for each in self.findings
+            if each.action != "update" or (each.stack, each.address) not in said
+        )
+        counts.update("everyone" for row in self.access if row.widens and row.to_everyone)
         counts.update("wider" if row.widens else "other_access" for row in self.access)
         counts.update("file" for edit in self.edits for _ in edit.places)
         return counts

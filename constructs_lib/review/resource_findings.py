@@ -8,11 +8,14 @@ from constructs_lib.review.prediction.differences import Certainty, Change
 from constructs_lib.review.prediction.outcomes import Outcome, Predictor
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.reading.stack import Resource, Stack
-from constructs_lib.review.reading.values import blocks, dig, references, whole_number
+from constructs_lib.review.reading.values import blocks, dig, is_true, references, whole_number
 from constructs_lib.review.report import Cause, Finding
 
 _META_ARGUMENTS = ("depends_on", "lifecycle", "provider")
 _ONLY_NEW_NODES = "Running nodes keep what they have; only a new or replaced node gets this."
+
+_GUARDED = "This fails the plan of a cluster that was created with another value."
+_SENT_TO_NODE = "Sent to the running node. A setting that needs a reboot may wait for one."
 
 
 class ResourceFindings:
@@ -76,7 +79,12 @@ class ResourceFindings:
             forcing = changes.pop("replace", None) or changes.pop("may_replace")
             yield self._replaced(old, new, outcome, causes(forcing, kind))
             if outcome.replaced is Certainty.YES:
-                changes = {"in_place": [change for listed in changes.values() for change in listed]}
+                # The new one has all the edits. Those in files show in their diffs.
+                others = (change for listed in changes.values() for change in listed)
+                changes = {"in_place": [change for change in others if not change.delta.files]}
+        if found := changes.pop("never_shrinks", None):
+            said = "A disk can only grow: the plan passes, and the cloud then refuses the apply."
+            yield self._finding("fails", new, causes(found, kind), said, 2)
         if found := changes.pop("rebuild", None):
             severity, said = self._consequences.of_losing(old, for_good=False)
             said = said.replace(
@@ -86,12 +94,13 @@ class ResourceFindings:
         if found := changes.pop("restart", None):
             severity, said = self._consequences.of_restarting(old)
             yield self._finding("restart", new, causes(found, kind), said, severity)
-        if "ignored" in changes and self._is_guard(old, new):
-            said = (
-                "A condition on it compares these with their first values, and can fail the plan."
-            )
-            yield self._finding("guarded", new, causes(changes.pop("ignored"), kind), said, 3)
         found = changes.pop("ignored", [])
+        if found and new.type == "terraform_data" and new.lifecycle("postcondition"):
+            if self._is_guarded(new):
+                yield self._finding("guarded", new, causes(found, kind), _GUARDED, 3)
+            else:
+                changes["recorded"] = found
+            found = []
         if new.address in self._configured_live:
             found = [change for change in found if not str(change.path[0]).startswith("user_data")]
         if found:
@@ -105,16 +114,14 @@ class ResourceFindings:
         if kind.holds == "group" and not outcome.replaced:
             yield from self._group(new, updates)
         if why := causes(updates, kind) + self._meta_arguments(old, new):
-            said = "Applied to the running node." if kind.holds == "applied config" else ""
+            said = _SENT_TO_NODE * bool(kind.holds == "applied config" and updates)
             yield self._finding("update", new, why, "" if outcome.replaced else said)
 
-    def _is_guard(self, old: Resource, new: Resource) -> bool:
-        """Whether it only remembers settings, for a condition that the edit bears on."""
-        before = self._old.read(old.lifecycle("postcondition"))
-        after = self._new.read(new.lifecycle("postcondition"))
-        return new.type == "terraform_data" and bool(
-            self._predictor.comparer.delta(before, after).certainty
-        )
+    def _is_guarded(self, record: Resource) -> bool:
+        """A record of a cluster's first settings matters if a condition reads one that changes."""
+        conditions = [check.get("condition") for check in blocks(record.lifecycle("postcondition"))]
+        before, after = (side.read(conditions) for side in (self._old, self._new))
+        return bool(self._predictor.comparer.delta(before, after).certainty)
 
     def _replaced(
         self, old: Resource, new: Resource, outcome: Outcome, why: tuple[Cause, ...]
@@ -158,7 +165,18 @@ class ResourceFindings:
         before, after = (
             {key: side.written.get(key) for key in _META_ARGUMENTS} for side in (old, new)
         )
-        return causes(self._predictor.comparer.changes(before, after)) if before != after else ()
+        if before == after:
+            return ()
+        found = self._predictor.comparer.changes(before, after)
+        # A condition's source is too long to read here. A lifted protection has its own entry.
+        paths = {change.path[:2]: change for change in found}
+        return tuple(
+            Cause(".".join(map(str, path)), "changes")
+            if str(path[-1]).endswith("condition")
+            else causes([change])[0]
+            for path, change in paths.items()
+            if path[-1] != "prevent_destroy" or is_true(change.new)
+        )
 
     def _finding(
         self,

@@ -48,10 +48,10 @@ def stack_findings(old: Stack, new: Stack, comparer: Comparer) -> Iterator[Findi
     yield from _declarations("output", old, new, comparer)
     yield from _declarations("variable", old, new, comparer)
     before, after = (side.section("locals") for side in (old, new))
-    for name in sorted(before.keys() | after.keys()):
-        is_used = name in old.locals_read or name in new.locals_read
-        if not is_used and before.get(name) != after.get(name):
-            yield Finding("update", new.name, f"local.{name}", (), "Nothing reads it.")
+    shown_elsewhere = old.locals_in_use() | new.locals_in_use()
+    for name in sorted((before.keys() | after.keys()) - shown_elsewhere):
+        if before.get(name) != after.get(name):
+            yield Finding("update", new.name, f"local.{name}")
 
 
 def _declarations(section: str, old: Stack, new: Stack, comparer: Comparer) -> Iterator[Finding]:

@@ -13,12 +13,15 @@ from constructs_lib.review.reading.values import (
     Text,
     Value,
     Word,
+    is_ignition_config,
+    is_scalar,
     path_text,
 )
 from constructs_lib.review.redaction import HIDDEN, is_secret_name, redact
 
 _LONGEST_VALUE = 100
 _LONGEST_SOURCE = 20_000
+_LONGEST_DOCUMENT = 1_000_000
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}={0,2}")
 
 
@@ -34,10 +37,24 @@ def some_of(names: Sequence[str], most: int) -> str:
 
 def source_text(value: Value) -> str:
     """The value much as Terraform would write it, on one line and without secrets."""
+    return _cut(_pieces(value), _LONGEST_SOURCE)
+
+
+def laid_out(value: Value) -> str:
+    """The same on many lines, to be diffed. Text is not quoted, and not yet redacted."""
+    if isinstance(value, Text):
+        return _template_text(value, "\n")
+    if isinstance(value, Call) and value.name.startswith("base64") and value.arguments:
+        return laid_out(value.arguments[0])
+    return value if isinstance(value, str) else _cut(_pieces(value, "\n"), _LONGEST_DOCUMENT)
+
+
+def _cut(pieces: Iterable[str], length: int) -> str:
+    """Locals that repeat each other can stand for more text than there is memory."""
     text = ""
-    for piece in _pieces(value):
+    for piece in pieces:
         text += piece
-        if len(text) > _LONGEST_SOURCE:
+        if len(text) > length:
             break
     return text
 
@@ -58,10 +75,14 @@ def readable(text: str) -> str:
     return text
 
 
-def template_text(text: Text) -> str:
-    return "".join(
-        part if isinstance(part, str) else f"${{{source_text(part)}}}" for part in text.parts
+def _template_text(text: Text, line_start: str = "") -> str:
+    holes = (
+        part
+        if isinstance(part, str)
+        else f"${{{_cut(_pieces(part, line_start), _LONGEST_SOURCE)}}}"
+        for part in text.parts
     )
+    return _cut(holes, _LONGEST_DOCUMENT)
 
 
 def before_and_after(old: Value, new: Value) -> str:
@@ -73,7 +94,7 @@ def before_and_after(old: Value, new: Value) -> str:
             "drops": [_shortened(item) for item in before if item not in after],
         }
         said = [f"{verb} {some_of(listed, 4)}" for verb, listed in edits.items() if listed]
-        return "; ".join(said)
+        return "; ".join(said) or "is reordered" * (list(before) != list(after))
     first, second = ("(unset)" if side is None else source_text(side) for side in (old, new))
     if first == second:
         return ""
@@ -88,45 +109,60 @@ def _shortened(text: str, skip: int = 0) -> str:
     return "…" * bool(skip) + text[skip:end] + "…" * (len(text) > end)
 
 
-def _pieces(value: Value) -> Iterator[str]:
+def _pieces(value: Value, line_start: str = "") -> Iterator[str]:
+    """With a `line_start`, each item of a list or map gets a line of its own."""
     match value:
         case str():
             yield json.dumps(redact(value[:_LONGEST_SOURCE]), ensure_ascii=False)
         case Reference():
             yield path_text((value.address, *value.path))
         case File():
-            yield value.path
+            given = {k: v for k, v in (value.variables or {}).items() if is_scalar(v)}
+            yield from _pieces(Call(value.path, [given]) if given else Word(value.path))
         case Word():
             yield value.text
         case Call("sensitive", _):
             yield HIDDEN
         case Call("", row):
-            yield from _between("", row, " ", "")
+            yield from _between("", row, " ", "", line_start)
+        case Call("jsonencode", [config]) if is_ignition_config(config):
+            yield "(an Ignition config)"  # which gets a diff of its own
         case Call(name, arguments):
-            yield from _between(f"{name}(", arguments, ", ", ")")
+            yield from _between(f"{name}(", arguments, ", ", ")", line_start)
         case Text():
-            yield from _pieces(template_text(value))
+            yield from _pieces(_template_text(value))
         case list():
-            yield from _between("[", value, ", ", "]")
+            yield from _listed("[", value, "]", line_start)
         case dict():
             pairs = (
                 Call("", [Word(f"{key} ="), Word(HIDDEN) if holds_secret(value, key) else item])
                 for key, item in value.items()
             )
-            yield from _between("{", pairs, ", ", "}")
+            yield from _listed("{", list(pairs), "}", line_start)
         case _:
             yield json.dumps(value)
 
 
 def holds_secret(block: dict[str, Value], key: str) -> bool:
     """By the key's name, or in a name and value pair by the name."""
+    if key in ("data", "stringData") and block.get("kind") == "Secret":
+        return True
     name = block.get("name") if key == "value" else key
     return isinstance(name, str) and is_secret_name(name) and not isinstance(block.get(key), bool)
 
 
-def _between(opener: str, values: Iterable[Value], separator: str, closer: str) -> Iterator[str]:
+def _listed(opener: str, values: list[Value], closer: str, line_start: str) -> Iterator[str]:
+    if not (line_start and values):
+        return _between(opener, values, ", ", closer, "")
+    inner = f"{line_start}  "
+    return _between(opener + inner, values, inner, line_start + closer, inner)
+
+
+def _between(
+    opener: str, values: Iterable[Value], separator: str, closer: str, line_start: str
+) -> Iterator[str]:
     yield opener
     for index, value in enumerate(values):
         yield separator * bool(index)
-        yield from _pieces(value)
+        yield from _pieces(value, line_start)
     yield closer

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from constructs_lib.review.access.grants import Permission, labels
 from constructs_lib.review.reading.stack import Resource, Stack
-from constructs_lib.review.reading.values import blocks, dig, is_true
+from constructs_lib.review.reading.values import blocks, dig, is_true, whole_number
 
 _GOOGLE_MACHINES = (
     "google_compute_instance",
@@ -31,23 +31,39 @@ def exposures(stack: Stack, other_side: Stack | None) -> Iterator[Permission]:
     """A node that joins or leaves its pool changes nobody's access, and so is left out."""
     others = other_side.resources if other_side else {}
     public_pools = {
-        _pool(each) for each in others.values() if other_side and is_public(other_side, each)
+        pool(each.address) for each in others.values() if other_side and is_public(other_side, each)
     }
     for resource in stack.resources.values():
         name, on, is_kept = resource.name, (resource.address,), resource.address in others
-        if is_public(stack, resource) and (is_kept or _pool(resource) not in public_pools):
-            yield Permission("network", "internet", "public address", on, name)
+        if is_public(stack, resource) and (is_kept or pool(resource.address) not in public_pools):
+            yield Permission("network", "internet", "public address", on, name, machine=name)
         if stack.known(resource.values.get("port_security_enabled")) is False:
-            yield Permission("network", "anyone", "no port security", on, name)
+            yield Permission("network", "anyone", "no port security", on, name, machine=name)
         if is_kept:
             for group in groups_of(stack, resource):
-                yield Permission("network", f"peers of {group}", "that group's rules", on, name)
+                who = f"peers of {group}"
+                yield Permission("network", who, "that group's rules", on, name, machine=name)
             for identity in _identities(stack, resource):
-                yield Permission("IAM", name, "runs as", (identity,), identity)
+                yield Permission("IAM", name, "runs as", (identity,), identity, machine=name)
+            for who, how in _metadata_readers(stack, resource):
+                yield Permission("IAM", who, how, on, name, machine=name)
 
 
-def _pool(resource: Resource) -> str:
-    return resource.address.rstrip("0123456789[]")
+def pool(name: str) -> str:
+    """A machine's name or address without its number."""
+    return name.rstrip("0123456789[]")
+
+
+def _metadata_readers(stack: Stack, resource: Resource) -> Iterator[tuple[str, str]]:
+    """EC2's metadata service gives out an instance's credentials and its user data."""
+    hops, tokens = (
+        stack.known(dig(resource.values, ("metadata_options", key)))
+        for key in ("http_put_response_hop_limit", "http_tokens")
+    )
+    if (whole_number(hops) or 1) > 1:
+        yield "pods", "instance metadata"
+    if tokens == "optional":
+        yield "requests with no token", "instance metadata"
 
 
 def is_public(stack: Stack, resource: Resource) -> bool:

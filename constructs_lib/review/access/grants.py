@@ -63,6 +63,8 @@ class Permission:
     target: str
     condition: str = ""
     denied: bool = False
+    # The machine that it is about, if others of its pool may share its row.
+    machine: str = ""
 
 
 def label(stack: Stack, value: Value) -> str:

@@ -1,11 +1,13 @@
 """Which machines are in which groups, and where each load balancer sends its traffic."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from constructs_lib.review.access.exposure import groups_of, is_public
+from constructs_lib.review.access.exposure import groups_of, is_public, pool
 from constructs_lib.review.reading.stack import Resource, Stack
-from constructs_lib.review.reading.values import references
+from constructs_lib.review.reading.values import references, whole_number
+from constructs_lib.review.wording import counted
 
 _BALANCERS = ("aws_lb", "google_compute_forwarding_rule", "openstack_lb_loadbalancer_v2")
 # What stands between a load balancer and its machines.
@@ -38,6 +40,20 @@ class Topology:
         members = self._members.get(group)
         others = sorted(set(among) - {group})
         return [other for other in others if members and members <= self._members.get(other, set())]
+
+    def machines(self, group: str) -> list[str]:
+        """Each pool in the group, with its size."""
+        sizes: Counter[str] = Counter()
+        for address in sorted(self._members.get(group, ())):
+            member = self._stack.resources[address]
+            name = pool(member.name).rstrip("_-")
+            if not member.type.endswith("_template"):
+                sizes[name] += 1
+            for user in self._links.get(address, []) if member.type.endswith("_template") else ():
+                sizes[name] += whole_number(user.values.get("target_size")) or 0
+        if len(sizes) == 1 and sizes.total():
+            return [counted(sizes.total(), "machine")]
+        return [f"{name}: {size}" if size else name for name, size in sizes.items()]
 
     def forwards(self, among: set[str]) -> Iterator[tuple[str, str]]:
         """Each load balancer, with the smallest group of each machine behind it."""

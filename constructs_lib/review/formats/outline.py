@@ -20,7 +20,8 @@ REST = "Other changes"
 
 _VERDICT = {
     "orphan": "left running without state",
-    "guarded": "check that may refuse the plan",
+    "guarded": "guarded against this edit",
+    "fails": "refused by the cloud",
     "remove": "removed",
     "shrink": "shrunk",
     "replace": "replaced",
@@ -58,7 +59,12 @@ def printable(text: str) -> str:
 
 def verdict(report: Report) -> str:
     counts = report.counts()
-    parts = [f"{counts[key]} {words}" for key, words in _VERDICT.items() if counts[key]]
+    to_everyone = {"wider": f" ({counts['everyone']} to everyone)"} if counts["everyone"] else {}
+    parts = [
+        f"{counts[key]} {words}{to_everyone.get(key, '')}"
+        for key, words in _VERDICT.items()
+        if counts[key]
+    ]
     others = sum(counts[key] for key in ("update", "move", "drop"))
     parts += [
         words

@@ -12,8 +12,9 @@ _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _DIFF_COLORS = {"+": _GREEN, "-": _RED, "@": _CYAN}
 _WIDTH = 100
 # A longer cell runs over, rather than push every row apart.
-_WIDEST_COLUMN = 44
-_ALLOWS = 4
+_WIDEST_COLUMN = 60
+# A longer list of actions goes below its row.
+_LONGEST_LIST = 40
 
 # Pieces of text, each with its colour.
 _Line = list[tuple[str, str]]
@@ -65,31 +66,23 @@ def _entries(entries: Sequence[Entry], several: bool) -> Iterator[_Line]:
 def _access(report: Report, several: bool) -> Iterator[_Line]:
     if not report.access:
         return
-    table = [(_DIM, [" ", "Effect", "Kind", "From", "Allows", "To", "Stack" * several, "Note"])]
+    titles = [" ", "Effect", "Kind", "From", "Allows", "To", "Stack" * several, "Note"]
+    table = [(_DIM, titles, "")]
     for row, stacks in outline.access_rows(report):
-        where = some_of(stacks, 2) if several else ""
-        cells = [
-            "+" if row.added else "-",
-            outline.effect(row),
-            row.kind,
-            row.who,
-            row.what,
-            row.to,
-        ]
-        table.append((_RED if row.widens else "", [*cells, where, row.reason]))
-    columns = zip(*(cells for _, cells in table), strict=True)
+        below = row.what if len(row.what) > _LONGEST_LIST and ", " in row.what else ""
+        what = f"these {below.count(', ') + 1}:" if below else row.what
+        cells = ["+" if row.added else "-", outline.effect(row), row.kind, row.who, what, row.to]
+        cells += [some_of(stacks, 2) * several, row.reason]
+        table.append((_RED if row.widens else "", cells, below))
+    columns = zip(*(cells for _, cells, _ in table), strict=True)
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in columns]
-    for color, cells in table:
-        # A long list of actions goes on below.
-        first, *more = textwrap.wrap(
-            cells[_ALLOWS], widths[_ALLOWS], break_long_words=False, break_on_hyphens=False
-        ) or [""]
-        for line in (
-            [*cells[:_ALLOWS], first, *cells[_ALLOWS + 1 :]],
-            *([*[""] * _ALLOWS, rest] for rest in more),
+    for color, cells, below in table:
+        padded = (cell.ljust(width) for cell, width in zip(cells, widths, strict=True) if width)
+        yield [(f"  {'  '.join(padded)}".rstrip(), color)]
+        for line in textwrap.wrap(
+            below, _WIDTH - 9, break_long_words=False, break_on_hyphens=False
         ):
-            padded = (cell.ljust(width) for cell, width in zip(line, widths, strict=False) if width)
-            yield [(f"  {'  '.join(padded)}".rstrip(), color)]
+            yield [(f"         {line}", color)]
 
 
 def _edit(edit: FileEdit, several: bool) -> Iterator[_Line]:

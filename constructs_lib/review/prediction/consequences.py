@@ -25,6 +25,7 @@ _BY_HOLDING = {
     "endpoint": (3, "The load balancer's address is lost, and kubeconfigs and nodes may name it."),
     "group": (2, "All the machines in the group are deleted together."),
     "key": (2, "What the old key signed, or logs in with it, may stop working."),
+    "local file": (0, "Only a file on the machine that runs Terraform."),
     "name": (2, "The old DNS name stops resolving."),
     "namespace": (3, "Everything in the namespace is deleted."),
     "network": (3, "Everything on this network has to be made again."),
@@ -32,7 +33,9 @@ _BY_HOLDING = {
     "pods": (2, "Its pods stop on all nodes at once."),
     "release": (2, "The chart is uninstalled, and its pods stop."),
     "route": (2, "Traffic through the load balancer is interrupted."),
+    "rule": (0, "Only a firewall rule. Any change in what is allowed is under Access."),
     "secret": (3, "The old secret is lost, while nodes and stored data may still need it."),
+    "template": (0, "Only a template for new machines."),
 }
 
 
@@ -59,6 +62,12 @@ class Consequences:
                 for other in items(node.written.get("depends_on"))
             )
         }
+        self._leave_gracefully = {
+            reference.address
+            for resource in stack.resources.values()
+            if all(is_true(dig(resource.values, ("on_destroy", k))) for k in ("graceful", "reset"))
+            for reference in references(resource.values.get("node"))
+        }
         self._signing_keys = {
             reference.address
             for resource in stack.resources.values()
@@ -84,6 +93,8 @@ class Consequences:
             return 3, f"Its {data} is lost" + ", but for a last snapshot" * kept + "."
         if holds == "node" and role(resource) in _MEMBERS:
             loses_quorum, sentence = self._quorum(resource)
+            if loses_quorum and for_good and resource.address in self._leave_gracefully:
+                sentence = f"It is asked to leave etcd first. If it does not: {sentence}"
             return 2 + loses_quorum, f"The machine and its local disks are deleted. {sentence}"
         if holds in ("node", "group") and role(resource) == "master":
             return 2, "Control-plane machines are deleted; the API is down while none is left."
@@ -105,6 +116,8 @@ class Consequences:
 
     def _quorum(self, node: Resource) -> tuple[bool, str]:
         members, lost = self._members[_cohort(node)], self._lost[_cohort(node)]
+        if members == 1:
+            return True, "It is the only etcd member, so the API goes down with it."
         if members - lost > members // 2:
             return False, f"etcd keeps its quorum, with {lost} of {members} members down at once."
         return True, f"etcd loses its quorum, with {lost} of {members} members down at once."

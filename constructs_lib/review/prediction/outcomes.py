@@ -31,6 +31,7 @@ from constructs_lib.review.reading.values import (
 # Provider settings that say where resources are, unless a resource says so itself.
 _PLACES = ("auth_url", "cloud", "config_context", "config_path", "project", "region", "tenant_name")
 _STABLE_ATTRIBUTES = ("arn", "id", "name", "self_link")
+_WAITS = ("depends_on",)
 _CERTAINTY = {"replace": Certainty.YES, "may_replace": Certainty.MAYBE}
 
 
@@ -106,7 +107,7 @@ class Predictor:
         needed = [*self._listed(stack, data.written.get("depends_on")), *references(data.values)]
         delta = combined(self._pending(each) for each in needed if each.stack == stack)
         if delta.certainty:
-            yield Change(("depends_on",), None, None, delta._replace(files=frozenset()))
+            yield Change(_WAITS, None, None, delta._replace(files=frozenset()))
 
     def _pending(self, reference: Reference) -> Delta:
         """Whether anything at all is planned for a resource."""
@@ -135,13 +136,15 @@ class Predictor:
         if not outcome.changes:
             return SAME
         if new.is_data:
-            return outcome.delta.at_most(Certainty.MAYBE)._replace(
-                upstream=(new.address, "changes")
-            )
+            only_waits = all(each.path == _WAITS for each in outcome.changes.get("in_place", []))
+            fate = "is not read until the apply" if only_waits else "changes"
+            return outcome.delta.at_most(Certainty.MAYBE)._replace(upstream=(new.address, fate))
         if path and dig(new.values, path) is not None:
             if not outcome.replaced and _covers(self._ignored(stack, new), path):
                 return SAME
-            return self.comparer.delta(dig(old.values, path), dig(new.values, path))
+            delta = self.comparer.delta(dig(old.values, path), dig(new.values, path))
+            is_origin = delta.certainty and not delta.upstream
+            return delta._replace(upstream=(new.address, "changes")) if is_origin else delta
         if outcome.replaced:
             fate = "is replaced" if outcome.replaced is Certainty.YES else "may be replaced"
             return Delta(outcome.replaced, outcome.delta.files, (new.address, fate))
@@ -213,9 +216,11 @@ def _effect(old: Resource, new: Resource, change: Change) -> str:
     effect = kind.effect(change.path)
     if effect == "replace_if_set":
         return "replace" if change.old is None or change.new is None else "in_place"
+    before, after = _size(change.old), _size(change.new)
+    if effect == "never_shrinks":
+        return effect if before and after and after < before else "in_place"
     if effect != "grow_only":
         return effect
-    before, after = _size(change.old), _size(change.new)
     if before is None or after is None:
         return "may_replace"
     return "replace" if after < before else "in_place"

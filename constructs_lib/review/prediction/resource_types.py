@@ -13,6 +13,7 @@ _EFFECTS = (
     "may_replace",
     "in_place",
     "grow_only",
+    "never_shrinks",
     "replace_if_set",
     "rebuild",
     "restart",

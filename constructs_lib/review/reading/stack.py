@@ -69,7 +69,7 @@ class Stack:
         self.json = _parse(files.get(STACK_FILE, b"{}"), f"{origin}: stacks/{name}/{STACK_FILE}")
         # For the old side: the address that each resource has after the new side's moves.
         self.moves: Mapping[str, str] = {}
-        self.locals_read: dict[str, Value] = {}
+        self._locals: dict[str, Value] = {}
         self._strings: dict[str, Value] = {}
         self._instances: dict[str, list[Resource]] = {}
 
@@ -102,6 +102,11 @@ class Stack:
         return {
             name: self._read_marked(body, "value") for name, body in self.section("output").items()
         }
+
+    def locals_in_use(self) -> set[str]:
+        """Those that an argument or an output reads."""
+        _ = self.resources, self.outputs
+        return set(self._locals)
 
     def has_block(self, address: str) -> bool:
         kind, _, name = address.split("[")[0].partition(".")
@@ -161,10 +166,10 @@ class Stack:
 
     def look_up(self, root: str, name: str) -> Value:
         if root == "local" and name in self.json.get("locals", {}):
-            if name not in self.locals_read:
-                self.locals_read[name] = Word(f"local.{name}")  # ends a cycle
-                self.locals_read[name] = self.read(self.json["locals"][name])
-            return self.locals_read[name]
+            if name not in self._locals:
+                self._locals[name] = Word(f"local.{name}")  # ends a cycle
+                self._locals[name] = self.read(self.json["locals"][name])
+            return self._locals[name]
         if root == "path":
             return "."
         if root == "data.terraform_remote_state":
@@ -185,7 +190,7 @@ class Stack:
         if function == "templatefile":
             if not isinstance(arguments[-1], dict):
                 return Call(function, [File(self.name, path, content), *arguments[1:]])
-            content = read_template(content, self, arguments[-1])
+            return File(self.name, path, read_template(content, self, arguments[-1]), arguments[-1])
         return File(self.name, path, content)
 
     def _read_marked(self, body: dict[str, Any], key: str) -> Value:

@@ -32,6 +32,8 @@ class File:
     stack: str
     path: str
     content: Value
+    # What `templatefile` is given.
+    variables: dict[str, Value] | None = None
 
 
 @dataclass(eq=False)
@@ -56,6 +58,10 @@ def is_scalar(value: Value) -> bool:
 def scalar_text(value: str | float) -> str:
     """Terraform converts freely between these, so 8 and "8" are one value."""
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def is_ignition_config(value: Value) -> bool:
+    return isinstance(value, dict) and dig(value, ("ignition", "version")) is not None
 
 
 def is_true(value: Value) -> bool:
