@@ -12,10 +12,8 @@ from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.versions import numbers_of
 
 
-def install_addons(
-    stack: AddonStack, config: K3sInputs, api: tuple[str, int]
-) -> dict[str, TerraformResource]:
-    """`api` is the host and port as nodes reach them. Gives the Helm releases by name."""
+def install_addons(stack: AddonStack, config: K3sInputs) -> dict[str, TerraformResource]:
+    """Gives the Helm releases by name."""
     releases: dict[str, TerraformResource] = {}
     secret = [_add_cloud_config(stack, config)] if config.needs_credentials else []
     # What must run before an ordinary pod can start.
@@ -28,7 +26,7 @@ def install_addons(
     if config.cilium_cni:
         # Some of its pods cannot be scheduled until the cloud controller has run.
         wait = not config.cloud_controller_manager
-        groundwork.append(install(charts.cilium(config, api), wait=wait))
+        groundwork.append(install(charts.cilium(config), wait=wait))
     if config.cloud_controller_manager:
         groundwork.append(install(charts.cloud_controller(config), *secret))
     if config.cinder_csi:

@@ -15,20 +15,21 @@ CLOUD_CONFIG_SECRET = "openstack-cloud-config"
 UPGRADE_NAMESPACE = "system-upgrade"
 
 _OWN_SECRET = {"enabled": True, "create": False, "name": CLOUD_CONFIG_SECRET}
+# k3s serves the API here on every node. Through an OVN load balancer, a server would reach
+# itself from the balancer's address, which its security group does not admit.
+_LOCAL_API = ("127.0.0.1", 6444)
 
 
-def cilium(config: K3sInputs, api: tuple[str, int]) -> Chart:
+def cilium(config: K3sInputs) -> Chart:
     has_kube_proxy = not given_for_servers(config).get("disable-kube-proxy")
     chart = cilium_chart(
-        api_without_kube_proxy=None if has_kube_proxy else api,
+        api_without_kube_proxy=None if has_kube_proxy else _LOCAL_API,
         repository=config.cilium_cni_repository,
         name=config.cilium_cni_chart,
         version=config.cilium_cni_version or _versions(config).cilium,
     )
     # Routing in BPF would skip the host's rule that keeps pods from the metadata service.
     values: dict[str, Any] = {"bpf": {"hostLegacyRouting": True}}
-    if config.k3s_master_load_balancer:
-        values |= {"k8sServiceHost": api[0], "k8sServicePort": api[1]}
     if node_count(config) == 1:
         values["operator"] = {"replicas": 1}  # two cannot share a node
     return chart.with_values(values, config.cilium_cni_values)

@@ -15,7 +15,7 @@ from constructs_lib.k3s_openstack.firewall import Firewall
 from constructs_lib.k3s_openstack.foundation import guard_foundation
 from constructs_lib.k3s_openstack.groups import node_groups
 from constructs_lib.k3s_openstack.identity import create_identity
-from constructs_lib.k3s_openstack.load_balancer import LISTENER_PORT, ApiLoadBalancer
+from constructs_lib.k3s_openstack.load_balancer import ApiLoadBalancer
 from constructs_lib.k3s_openstack.machines import Machines
 from constructs_lib.k3s_openstack.ports import create_endpoints
 from constructs_lib.k3s_openstack.traffic import API_PORT
@@ -92,9 +92,7 @@ class K3sCluster(Construct):
             self.addons = AddonStack(
                 module, self.k3s_url, self.cluster_ca_certificate, identity.admin
             )
-            balancer = self.load_balancer
-            inside = (balancer.ip, LISTENER_PORT) if balancer else (servers[0].ip, API_PORT)
-            self.releases = install_addons(self.addons, config, inside)
+            self.releases = install_addons(self.addons, config)
 
     def _api_url(self) -> str:
         if balancer := self.load_balancer:

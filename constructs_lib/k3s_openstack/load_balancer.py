@@ -11,7 +11,7 @@ from constructs_lib.k3s_openstack.traffic import API_PORT
 from constructs_lib.model.networks import is_ipv6
 from providers import openstack
 
-LISTENER_PORT = 443
+_LISTENER_PORT = 443
 # Octavia's 50 seconds would cut a quiet `kubectl exec` or `logs --follow`.
 _IDLE_MS = 4 * 60 * 60 * 1000
 
@@ -46,7 +46,7 @@ class ApiLoadBalancer:
             name=name,
             loadbalancer_id=self.load_balancer.id,
             protocol="TCP",
-            protocol_port=LISTENER_PORT,
+            protocol_port=_LISTENER_PORT,
             allowed_cidrs=None if config.uses_ovn else _clients(config, firewall, groups),
             timeout_client_data=idle,
             timeout_member_data=idle,

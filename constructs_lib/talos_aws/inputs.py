@@ -115,9 +115,12 @@ class TalosInputs(Config):
         "MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ServiceAccount",
         description="Admission plugins to switch on, besides the default ones.",
     )
-    apply_mode: Literal["staged_if_needing_reboot", "auto", "no_reboot", "staged"] = Field(
-        "staged_if_needing_reboot",
-        description="How a changed config is applied. `auto` may reboot all nodes together.",
+    # Not "staged_if_needing_reboot": the provider turns that into "auto" whenever it cannot
+    # reach a node, and from 0.12 always.
+    apply_mode: Literal["no_reboot", "staged", "auto"] = Field(
+        "no_reboot",
+        description="How a changed config is applied. `staged` waits for each node's next reboot. "
+        "Before Talos 1.14, `auto` may reboot all nodes together.",
     )
     reset_on_destroy: Literal["control_plane", "all", "none"] = Field(
         "control_plane",

@@ -12,6 +12,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.support.mocked import mocked_state, write_state
+
 SUBNET_RANGE = "10.0.0.0/24"
 LOAD_BALANCER_IP = "10.0.0.200"
 
@@ -74,14 +76,7 @@ class Evaluated:
 
     def save_as_state(self, path):
         """For the add-on stack to read, and for the real provider to plan against."""
-        resources = [_state_entry(each) for each in self.resources.values()]
-        outputs = {
-            name: {"value": value, "type": "string", "sensitive": True}
-            for name, value in self.outputs.items()
-            if isinstance(value, str)
-        }
-        state = {"version": 4, "serial": 1, "lineage": "test", "terraform_version": "1.10.0"}
-        path.write_text(json.dumps(state | {"outputs": outputs, "resources": resources}))
+        write_state(path, self.outputs, map(_state_entry, self.resources.values()))
 
 
 def evaluate(project, stack, network="10.0.0", api_floating_ip=None, **env):
@@ -100,8 +95,7 @@ def evaluate(project, stack, network="10.0.0", api_floating_ip=None, **env):
             overrides.append(
                 f"override_resource {{\n target = openstack_{kind}.{name}\n values = {values}\n}}"
             )
-    (project.stack_folder(stack) / "whole.tftest.hcl").write_text(
-        f"""
+    mocks = f"""
         mock_provider "openstack" {{
           mock_resource "openstack_lb_loadbalancer_v2" {{
             defaults = {{ vip_address = "{LOAD_BALANCER_IP}" }}
@@ -112,17 +106,8 @@ def evaluate(project, stack, network="10.0.0", api_floating_ip=None, **env):
         }}
         run "whole" {{}}
         """
-        + "\n".join(overrides)
-    )
-    terraform = project.terraform(stack, **env).init()
-    report = terraform("test", "-json", "-verbose", check=False)
-    messages = [json.loads(line) for line in report.stdout.splitlines()]
-    assert report.returncode == 0, [each for each in messages if each["type"] == "diagnostic"]
-    (state,) = (each["test_state"] for each in messages if each["type"] == "test_state")
-    return Evaluated(
-        {each["address"]: each for each in state["root_module"]["resources"]},
-        {name: output["value"] for name, output in state["outputs"].items()},
-    )
+    terraform = project.terraform(stack, **env)
+    return Evaluated(*mocked_state(terraform, mocks + "\n".join(overrides)))
 
 
 def _state_entry(resource):

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from tests.k3s_openstack.clusters import AWKWARD, EVERYTHING, SECRETS
-from tests.k3s_openstack.mock_cloud import LOAD_BALANCER_IP, evaluate
+from tests.k3s_openstack.mock_cloud import evaluate
 from tests.support.charts import chart_repository, helm_environment, installed
 from tests.support.kubernetes import Kubectl, api_server
 from tests.support.processes import free_port
@@ -72,8 +72,6 @@ def check_releases(kubectl):
         {
             "ipam": {"mode": "kubernetes"},
             "bpf": {"hostLegacyRouting": True},
-            "k8sServiceHost": LOAD_BALANCER_IP,
-            "k8sServicePort": 443,
             "hubble": {"note": AWKWARD},
         },
     )

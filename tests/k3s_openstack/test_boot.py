@@ -54,7 +54,9 @@ def node(clusters, tmp_path, api_port):
 @pytest.fixture
 def k3s_on(clusters, tmp_path, api_port):
     def start(address, of="three"):
-        return running_k3s(address, api_port, *clusters[of].serving_certificate([address], tmp_path))
+        return running_k3s(
+            address, api_port, *clusters[of].serving_certificate([address], tmp_path)
+        )
 
     return start
 

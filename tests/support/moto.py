@@ -43,6 +43,13 @@ class Aws:
             TagSpecifications=[tags],
         )["Subnet"]["SubnetId"]
 
+    def report_interface_groups(self):
+        """EC2 lists an interface's security groups as its instance's too, but moto does not."""
+        for reservation in self.ec2.describe_instances()["Reservations"]:
+            for instance in reservation["Instances"]:
+                groups = [each["GroupId"] for each in instance["NetworkInterfaces"][0]["Groups"]]
+                self.ec2.modify_instance_attribute(InstanceId=instance["InstanceId"], Groups=groups)
+
 
 @contextmanager
 def moto_server(folder):

@@ -12,6 +12,19 @@ CLOUD_PROVIDER = {
     "enable_external_cloud_provider": True,
     "deploy_external_cloud_provider_iam_policies": True,
 }
+EVERYTHING = CLOUD_PROVIDER | {
+    "tags": {"team": "platform"},
+    "ami_id": "ami-0a1b2c3d",
+    "vpc_cidr": "10.0.0.0/16",
+    "private_nodes": True,
+    "subnet_ids": ["subnet-0a", "subnet-0b"],
+    "reset_on_destroy": "all",
+    "allow_all_node_traffic": True,
+    "metadata_options": {"http_protocol_ipv6": "enabled", "instance_metadata_tags": "disabled"},
+    "worker_groups": [
+        {"name": "1gpu.Large", "spot": True, "labels": {"a": "b"}, "taints": ["a=b:NoSchedule"]}
+    ],
+}
 
 
 def synth(project, **values):

@@ -14,7 +14,7 @@ from tests.support.project import Project
 from tests.support.talos import CREDENTIALS, stand_in_address
 from tests.talos_aws.examples import CLOUD_PROVIDER, SMALLEST
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("talos_deploy")]
+pytestmark = pytest.mark.slow
 
 AWKWARD = 'say "hi" ${HOME} %{x} \\n'
 GENERAL = {"name": "general", "count": 2, "disk_size": 80, "tags": {"team": "apps"}}
@@ -81,6 +81,8 @@ def deployed(tmp_path_factory, talos):
     with moto_server(folder) as aws:
         deployment = Deployment(folder, aws, talos)
         deployment.edit().init().apply("-parallelism=30")
+        aws.report_interface_groups()
+        deployment.terraform.apply("-refresh-only", "-parallelism=30")
         yield deployment
         paths = [path for name, path in deployment.terraform.outputs().items() if "path" in name]
         deployment.edit()("destroy", "-auto-approve", "-refresh=false", "-parallelism=30")
@@ -152,7 +154,9 @@ def test_instances(deployed):
         assert (metadata["HttpTokens"], metadata["HttpPutResponseHopLimit"]) == ("required", 1)
         assert instance["ImageId"] == AMIS["v1.14.4"]
         (disk,) = instance["BlockDeviceMappings"]
-        (volume,) = deployed.aws.ec2.describe_volumes(VolumeIds=[disk["Ebs"]["VolumeId"]])["Volumes"]
+        (volume,) = deployed.aws.ec2.describe_volumes(VolumeIds=[disk["Ebs"]["VolumeId"]])[
+            "Volumes"
+        ]
         assert (volume["Encrypted"], volume["Size"]) == (True, 80 if "general" in name else 50)
     spread = {instances[f"demo-control-plane-{number}"]["SubnetId"] for number in (0, 1)}
     assert spread == set(deployed.aws.subnets["public"])
@@ -267,7 +271,9 @@ def test_edits_for_new_nodes_leave_running_ones_alone(deployed):
     reordered = [BATCH | {"spot": False}, GENERAL | {"spot": True}]
     fewer = deployed.aws.subnets["public"][1:]
 
-    assert deployed.changes(ami_id=AMIS["v1.14.99"], worker_groups=reordered, subnet_ids=fewer) == {}
+    assert (
+        deployed.changes(ami_id=AMIS["v1.14.99"], worker_groups=reordered, subnet_ids=fewer) == {}
+    )
 
 
 def test_resizing_and_tagging_replace_nothing(deployed):
@@ -304,7 +310,7 @@ def test_going_private_keeps_the_nodes_and_their_endpoint(deployed):
     changes = deployed.changes(internal_load_balancer=True)
 
     assert changes["aws_lb.cluster_public"] == ["delete"]
-    assert not any("aws_instance" in address or "worker" in address for address in changes.keys() - CONFIGS_ONLY)
+    assert [address for address in changes if address.startswith("aws_instance")] == []
     assert "aws_lb.cluster_internal" not in changes
 
 
@@ -312,7 +318,11 @@ def test_going_private_keeps_the_nodes_and_their_endpoint(deployed):
     ("edit", "complaints"),
     [
         (
-            {"cluster_architecture": "arm64", "ami_id": AMIS["v1.14.4"], "talos_version": "v1.12.6"},
+            {
+                "cluster_architecture": "arm64",
+                "ami_id": AMIS["v1.14.4"],
+                "talos_version": "v1.12.6",
+            },
             ["cluster_architecture cannot change", "Set it to the version that the cluster runs"],
         ),
         (

@@ -1,0 +1,283 @@
+"""What the Talos module writes, read without Terraform."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.addresses import addresses_of, example_addresses
+from tests.support.inputs import assert_each_input_matters
+from tests.support.project import read_tree
+from tests.talos_aws.examples import CLOUD_PROVIDER, EVERYTHING, FLANNEL, SMALLEST, synth
+
+PATCH = "machine:\n  sysctls:\n    net.core.somaxconn: '4096'\n"
+_ON_A_NODE = {"endpoint", "client_configuration", "timeouts"}
+# From the Talos provider's documentation at 0.11.0: required, optional and computed.
+SCHEMA = {
+    "talos_machine_secrets": (
+        set(),
+        {"talos_version"},
+        {"machine_secrets", "client_configuration"},
+    ),
+    "data.talos_machine_configuration": (
+        {"cluster_name", "cluster_endpoint", "machine_type", "machine_secrets"},
+        {"config_patches", "kubernetes_version", "talos_version", "docs", "examples"},
+        {"machine_configuration"},
+    ),
+    "data.talos_client_configuration": (
+        {"cluster_name", "client_configuration"},
+        {"endpoints", "nodes"},
+        {"talos_config"},
+    ),
+    "talos_machine_configuration_apply": (
+        {"node"},
+        _ON_A_NODE | {"machine_configuration_input", "config_patches", "apply_mode", "on_destroy"},
+        {"machine_configuration"},
+    ),
+    "talos_machine_bootstrap": ({"node"}, _ON_A_NODE, set()),
+    "talos_cluster_kubeconfig": (
+        {"node", "client_configuration"},
+        {"endpoint", "certificate_renewal_duration", "timeouts"},
+        {"kubeconfig_raw"}
+        | {
+            f"kubernetes_client_configuration.{name}"
+            for name in ("host", "ca_certificate", "client_certificate", "client_key")
+        },
+    ),
+}
+
+
+def test_the_examples_addresses(project):
+    promised = Path(__file__).with_name("addresses.txt").read_text().split()
+
+    assert example_addresses(project, "talos_aws/talos.tfvars") == promised
+
+
+def test_talos_blocks_follow_the_documented_schema(project):
+    stack = synth(project, **EVERYTHING)
+    blocks = stack["resource"] | {f"data.{kind}": each for kind, each in stack["data"].items()}
+    read = re.findall(r"((?:data\.)?\btalos_\w+)\.cluster_[\w-]+\.([\w.]+)", json.dumps(stack))
+
+    assert {kind for kind in blocks if "talos_" in kind} == SCHEMA.keys()
+    for kind, (required, optional, _) in SCHEMA.items():
+        for block in blocks[kind].values():
+            assert (
+                required <= block.keys() - {"//", "depends_on", "lifecycle"} <= required | optional
+            )
+    assert len(set(read)) == 7
+    assert [(kind, name) for kind, name in read if name not in SCHEMA[kind][2]] == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "leaving"),
+    [
+        ("control_plane", ["control_plane_1"]),
+        ("all", ["control_plane_1", "worker_default_0"]),
+        ("none", []),
+    ],
+)
+def test_nodes_leave_gracefully_and_no_edit_reboots_them(project, setting, leaving):
+    stack = synth(project, reset_on_destroy=setting, controlplane_count=2, workers_count=1)
+    applies = stack["resource"]["talos_machine_configuration_apply"]
+
+    assert {each["apply_mode"] for each in applies.values()} == {"no_reboot"}
+    assert {name: each["on_destroy"] for name, each in applies.items() if "on_destroy" in each} == {
+        f"cluster_{node}": {"reset": True, "graceful": True, "reboot": False} for node in leaving
+    }
+
+
+def test_removing_or_reordering_groups_leaves_the_others_json(project):
+    a, b, c = ({"name": name, "labels": {"group": name}} for name in "abc")
+    before, files = synth(project, worker_groups=[a, b, c]), project.files("a")
+
+    assert synth(project, worker_groups=[c, b, a]) == before
+    after = synth(project, worker_groups=[c, a])
+
+    for section in ("resource", "data"):
+        assert after[section] == {
+            kind: {name: body for name, body in blocks.items() if "worker_b" not in name}
+            for kind, blocks in before[section].items()
+        }
+    assert project.files("a") == {path: files[path] for path in files if "worker_b" not in path}
+
+
+def test_private_nodes_behind_an_internal_balancer(project):
+    stack = synth(project, private_nodes=True, internal_load_balancer=True)
+    resources = stack["resource"]
+
+    assert [each["internal"] for each in resources["aws_lb"].values()] == [True]
+    assert {each["port"] for each in resources["aws_lb_listener"].values()} == {443, 50000}
+    assert {each["associate_public_ip_address"] for each in resources["aws_instance"].values()} == {
+        False
+    }
+    (lookup,) = stack["data"]["aws_subnets"].values()
+    assert {"name": "tag:type", "values": ["private"]} in lookup["filter"]
+
+
+def test_the_control_plane_never_relaxes_its_metadata_service(project):
+    relaxed = {"http_tokens": "optional", "http_put_response_hop_limit": "2"}
+    instances = synth(project, metadata_options=relaxed)["resource"]["aws_instance"]
+
+    def options(node):
+        return [instances[f"cluster_{node}"]["metadata_options"][name] for name in relaxed]
+
+    assert options("control_plane_0") == ["required", 1]
+    assert options("worker_default_0") == ["optional", 2]
+
+
+def test_arm64_picks_its_own_image_and_instance_type(project):
+    stack = synth(project, cluster_architecture="arm64")
+
+    assert {each["instance_type"] for each in stack["resource"]["aws_instance"].values()} == {
+        "m7g.large"
+    }
+    lookup = stack["data"]["aws_ami"]["cluster_talos"]
+    assert lookup["filter"][0]["values"] == ["talos-v1.14.4-eu-west-1-arm64"]
+
+
+def test_cilium_waits_for_the_cloud_controller_and_both_for_the_api(project):
+    synth(project, **CLOUD_PROVIDER, cluster_id=7, cilium_values={"cluster": {"name": "mesh"}})
+    releases = project.stack("a-addons")["resource"]["helm_release"]
+    values = yaml.safe_load(project.files("a-addons")["cluster/cilium.values.yaml"])
+
+    assert releases["cluster_cilium"]["depends_on"] == [
+        "data.http.cluster_api_ready",
+        "helm_release.cluster_aws-cloud-controller-manager",
+    ]
+    assert values["cluster"] == {"name": "mesh", "id": 7}
+    assert (values["k8sServiceHost"], values["k8sServicePort"]) == ("localhost", 7445)
+    assert values["kubeProxyReplacement"] is True
+    assert "SYS_MODULE" not in values["securityContext"]["capabilities"]["ciliumAgent"]
+    manifest = json.loads((project.out / "manifest.json").read_text())
+    assert manifest["stacks"]["a-addons"]["dependencies"] == ["a"]
+
+
+def test_flannel_gets_the_pod_range_and_its_port(project):
+    rules = synth(project, **FLANNEL)["resource"]["aws_vpc_security_group_ingress_rule"].values()
+
+    assert [rule["from_port"] for rule in rules if rule["ip_protocol"] == "udp"] == [8472]
+    assert "kubernetes_daemon_set_v1.flannel" in addresses_of(project.stack("a-addons"))
+    assert "100.64.0.0/14" in project.files("a-addons")["flannel/net-conf.json"]
+
+
+def test_no_add_on_stack_without_add_ons(project):
+    synth(project, cni="none")
+
+    assert not project.stack_folder("a-addons").exists()
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "machine: {registries: {config: {example.com: {auth: {password: canary}}}}}",
+        "machine:\n  env:\n    https_proxy: http://me:canary@proxy.example.com\n",
+        "- {op: add, path: /cluster/secretboxEncryptionSecret, value: canary}",
+        "cluster:\n  inlineManifests:\n  - contents: |\n      kind: Secret\n      data: {a: canary}\n",
+    ],
+    ids=["registry", "proxy", "json patch", "manifest"],
+)
+def test_a_patch_with_a_secret_becomes_a_variable(project, capsys, secret):
+    project.write("talos_aws/patches/login.yaml", secret)
+    stack = synth(project, config_patch_files=["patches/login.yaml"])
+
+    printed = capsys.readouterr().out
+    assert stack["variable"]["patch_common_login"]["sensitive"] is True
+    assert "TF_VAR_patch_common_login" in printed
+    assert "canary" not in printed + "".join(read_tree(project.out).values())
+
+
+def test_patches_of_one_name_stay_apart(project):
+    other = PATCH.replace("4096", "1024")
+    project.write("talos_aws/one/a.yaml", PATCH).write("talos_aws/two/a.yml", other)
+    synth(project, config_patch_files=["one/a.yaml", "two/a.yml"])
+
+    assert [text for path, text in project.files("a").items() if "patches" in path] == [
+        PATCH,
+        other,
+    ]
+
+
+def test_each_input_matters(project):
+    project.write("talos_aws/patches/a.yaml", PATCH)
+    patches = ["patches/a.yaml"]
+    on_nodes = {
+        "instance_type": "m7i.large",
+        "disk_size": 80,
+        "config_patch_files": patches,
+        "tags": {"a": "b"},
+    }
+    on_groups = on_nodes | {
+        "name": "other",
+        "count": 2,
+        "removed_nodes": [0],
+        "labels": {"a": "b"},
+        "taints": ["a:NoSchedule"],
+        "spot": True,
+    }
+    metadata = {
+        "http_tokens": "optional",
+        "http_put_response_hop_limit": 2,
+        "http_protocol_ipv6": "enabled",
+        "instance_metadata_tags": "disabled",
+    }
+    plain = {
+        "cluster_name": "other",
+        "region": "us-east-2",
+        "vpc_id": "vpc-0b",
+        "talos_api_allowed_cidr": "192.0.2.0/24",
+        "kubernetes_api_allowed_cidr": ["192.0.2.0/24"],
+        "tags": {"a": "b"},
+        "talos_version": "v1.13.9",
+        "talos_config_contract": "v1.12",
+        "kubernetes_version": "1.35.9",
+        "cluster_architecture": "arm64",
+        "ami_id": "ami-0b",
+        "controlplane_count": 3,
+        "workers_count": 0,
+        "allow_workload_on_cp_nodes": True,
+        "config_patch_files": patches,
+        "admission_plugins": "AlwaysPullImages",
+        "apply_mode": "staged",
+        "reset_on_destroy": "all",
+        "write_config_files": False,
+        "vpc_cidr": "10.0.0.0/16",
+        "subnet_ids": ["subnet-0a"],
+        "private_nodes": True,
+        "internal_load_balancer": True,
+        "load_balancer_subnet_ids": ["subnet-0a"],
+        "allow_all_node_traffic": True,
+        "cni": "none",
+        "pod_cidr": "10.8.0.0/16",
+        "service_cidr": "10.9.0.0/16",
+        "allocate_node_cidrs": False,
+        "disable_kube_proxy": False,
+        "cluster_id": 2,
+        "cilium_version": "1.19.6",
+        "cilium_values": {"debug": {"enabled": True}},
+        "iam_instance_profile_control_plane": "own",
+        "iam_instance_profile_worker": "own",
+    }
+    own_controller = {"external_cloud_provider_manifest": ""}
+    enabled = own_controller | {"enable_external_cloud_provider": True}
+    edits = {
+        **{name: {name: value} for name, value in plain.items()},
+        **{f"control_plane.{k}": {"control_plane": {k: v}} for k, v in on_nodes.items()},
+        **{f"metadata_options.{k}": {"metadata_options": {k: v}} for k, v in metadata.items()},
+        **{
+            f"worker_groups.{k}": {"worker_groups": [{"name": "default", k: v}]}
+            for k, v in on_groups.items()
+        },
+        "enable_external_cloud_provider": (own_controller, enabled),
+        "deploy_external_cloud_provider_iam_policies": (enabled, CLOUD_PROVIDER),
+        "external_cloud_provider_manifest": (
+            enabled,
+            {"external_cloud_provider_manifest": "https://example.com/controller.yaml"},
+        ),
+    }
+    base = SMALLEST | {"controlplane_count": 1, "workers_count": 1}
+
+    assert_each_input_matters(
+        project, "talos_aws", base, edits, exempt=["metadata_options.http_endpoint"]
+    )

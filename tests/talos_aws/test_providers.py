@@ -1,0 +1,85 @@
+"""The output against the oldest and the newest providers, and its add-ons on a real API server."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+from constructs_lib.model.addons import aws_cloud_controller, cilium
+from tests.support.charts import chart_repository, helm_environment, installed
+from tests.support.kubernetes import bare_cluster
+from tests.support.mocked import write_state
+from tests.talos_aws.examples import CLOUD_PROVIDER, EVERYTHING, FLANNEL, synth
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("aws", "values"),
+    [("5.99.1", {}), ("5.99.1", EVERYTHING), ("~> 6.0", EVERYTHING)],
+    ids=["smallest 5", "everything 5", "everything 6"],
+)
+def test_validates_without_warnings(project, talos, aws, values):
+    synth(project, **values)
+    talos.rewrite(project.stack_folder("a"))
+
+    assert project.terraform("a").init(aws=aws).validate() == []
+
+
+@pytest.fixture
+def api(tmp_path):
+    """An API server with an administrator's certificate, and what the cluster's stack exports."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=admin,O=system:masters")
+    now, day = datetime.now(UTC), timedelta(days=1)
+    unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    certificate = unsigned.sign(key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()
+    (tmp_path / "admin.crt").write_text(certificate)
+    with bare_cluster(tmp_path, f"--client-ca-file={tmp_path / 'admin.crt'}") as kubectl:
+        exported = {
+            "server": yaml.safe_load(kubectl.kubeconfig.read_text())["clusters"][0]["cluster"][
+                "server"
+            ],
+            "ca_certificate": (tmp_path / "apiserver.crt").read_text(),
+            "client_certificate": certificate,
+            "client_key": key.private_bytes(
+                Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()
+            ).decode(),
+        }
+        yield kubectl, {f"cluster_api_{name}": value for name, value in exported.items()}
+
+
+def test_add_ons_apply_and_change_from_cilium_to_flannel(project, tmp_path, api):
+    kubectl, exported = api
+    controller = "aws-cloud-controller-manager"
+    charts = {"cilium": cilium.VERSION, controller: aws_cloud_controller.CHART_VERSION}
+    terraform = project.terraform("a-addons", **helm_environment(tmp_path))
+    with chart_repository(tmp_path / "charts", charts) as url:
+
+        def deploy(**values):
+            synth(project, **CLOUD_PROVIDER, **values)
+            write_state(project.folder / "tfstate/a.tfstate", exported)
+            path = project.stack_folder("a-addons") / "cdk.tf.json"
+            text = path.read_text().replace(cilium.REPOSITORY, url)
+            path.write_text(text.replace(aws_cloud_controller.REPOSITORY, url))
+            terraform.init().apply()
+
+        deploy(allocate_node_cidrs=False)
+
+        assert installed(kubectl, "cilium")[1]["ipam"] == {
+            "mode": "cluster-pool",
+            "operator": {"clusterPoolIPv4PodCIDRList": ["100.64.0.0/14"]},
+        }
+        assert installed(kubectl, controller)[1]["image"]["tag"].startswith("v1.36.")
+
+        deploy(**FLANNEL)
+
+        assert terraform.changes() == {}
+        found = kubectl.get("daemonsets,configmaps", "--namespace=kube-system")["items"]
+        names = {(each["kind"], each["metadata"]["name"]) for each in found}
+        assert ("DaemonSet", "flannel") in names
+        assert ("ConfigMap", "cilium") not in names
