@@ -39,10 +39,18 @@ class IgnitionKubernetes(Construct):
 
     `control_plane`, `worker`, `worker_pools` and `etcd_members` hold the same configs as
     `NodeConfig`s, which can also give a hash and a pointer.
+
+    `platform` is what a cloud module adds to its nodes. The user's own files and units go over it.
     """
 
     def __init__(
-        self, scope: Construct, id: str, config: IgnitionConfig, *, export_outputs: bool = True
+        self,
+        scope: Construct,
+        id: str,
+        config: IgnitionConfig,
+        *,
+        platform: host.Additions | None = None,
+        export_outputs: bool = True,
     ) -> None:
         super().__init__(scope, id)
         self.config = config
@@ -61,7 +69,9 @@ class IgnitionKubernetes(Construct):
             module, "kubeconfigs/bootstrap.yaml", joining, name, "kubelet-bootstrap"
         )
 
-        self._additions = host.users_additions(module, config)
+        users = host.Additions(config.extra_files, config.extra_units)
+        self._platforms = host.added_payloads(module, "platform", platform or host.Additions())
+        self._users = host.added_payloads(module, "extra", users)
         self._mirrors = host.registry_mirrors(module, config)
         self._kubelets = Kubelets(module, config, authority)
         self.control_plane = self._node_config(
@@ -110,7 +120,7 @@ class IgnitionKubernetes(Construct):
         return self._node_config(name, "worker", kubelet + self._mirrors)
 
     def _node_config(self, name: str, role: Role, payload: Payload) -> NodeConfig:
-        whole = host.NO_AUTOMATIC_REBOOTS + payload + self._additions[role]
+        whole = host.NO_AUTOMATIC_REBOOTS + payload + self._platforms[role] + self._users[role]
         keys = list(dict.fromkeys(key.strip() for key in self.config.ssh_authorized_keys))
         return NodeConfig(self._module, name, whole, keys)
 

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.ignition_kubernetes.config import IgnitionConfig
-from constructs_lib.ignition_kubernetes.inputs.nodes import ExtraUnit, Role
+from constructs_lib.ignition_kubernetes.inputs.nodes import ExtraFile, ExtraUnit, Role
 from constructs_lib.ignition_kubernetes.payload import PUBLIC, SECRET, File, Payload, lines, shipped
 from constructs_lib.model.tokens import has_token
 
@@ -14,19 +16,31 @@ from constructs_lib.model.tokens import has_token
 NO_AUTOMATIC_REBOOTS = Payload(units={"locksmithd.service": {"mask": True}})
 
 
-def users_additions(scope: ModuleScope, config: IgnitionConfig) -> dict[Role, Payload]:
+@dataclass(frozen=True)
+class Additions:
+    """Files by path and units by name, from the user or from a cloud module."""
+
+    files: Mapping[str, ExtraFile] = field(default_factory=dict)
+    units: Mapping[str, ExtraUnit] = field(default_factory=dict)
+
+
+def added_payloads(scope: ModuleScope, source: str, added: Additions) -> dict[Role, Payload]:
+    """`source` starts the names of the side files' folders."""
     files = {
         path: File(
-            scope.file(f"extra-files{path}", file.content),
+            scope.file(f"{source}-files{path}", file.content),
             file.mode or (SECRET if has_token(file.content) else PUBLIC),
         )
-        for path, file in config.extra_files.items()
+        for path, file in added.files.items()
     }
-    units = {name: _unit(scope, name, unit) for name, unit in config.extra_units.items()}
+    units = {
+        name: _unit(scope, f"{source}-units/{_file_name(name)}", unit)
+        for name, unit in added.units.items()
+    }
     return {
         role: Payload(
-            {path: file for path, file in files.items() if role in config.extra_files[path].roles},
-            {name: unit for name, unit in units.items() if role in config.extra_units[name].roles},
+            {path: file for path, file in files.items() if role in added.files[path].roles},
+            {name: unit for name, unit in units.items() if role in added.units[name].roles},
         )
         for role in get_args(Role)
     }
@@ -46,8 +60,7 @@ def registry_mirrors(scope: ModuleScope, config: IgnitionConfig) -> Payload:
     return Payload(files, {"containerd.service": {"dropins": dropins}})
 
 
-def _unit(scope: ModuleScope, name: str, unit: ExtraUnit) -> dict[str, Any]:
-    path = f"extra-units/{_file_name(name)}"
+def _unit(scope: ModuleScope, path: str, unit: ExtraUnit) -> dict[str, Any]:
     is_installable = re.search(r"^\s*\[Install\]", unit.content or "", re.MULTILINE)
     fields = {
         "contents": scope.file(path, unit.content) if unit.content else None,
@@ -58,7 +71,7 @@ def _unit(scope: ModuleScope, name: str, unit: ExtraUnit) -> dict[str, Any]:
         "enabled": True if unit.enabled is None and is_installable else unit.enabled,
         "mask": unit.mask,
     }
-    return {field: value for field, value in fields.items() if value is not None}
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _file_name(name: str) -> str:

@@ -37,7 +37,7 @@ class Balancer:
         self._id = "api_public" if public else "api"
         self._name = site.name("master-public-lb" if public else "master-lb")
         self._scheme = "EXTERNAL" if public else "INTERNAL"
-        self._subnetwork = None if public else config.subnetwork_link
+        self._subnetwork = None if public else config.subnetwork
         self.address = site.scope.add(
             google.compute_address.ComputeAddress,
             self._id,
@@ -77,7 +77,7 @@ class Balancer:
             ip_address=self.ip,
             ip_protocol="TCP",
             ports=[str(site.config.api_port)],
-            network=None if self._public else site.config.network_link,
+            network=None if self._public else site.config.network,
             subnetwork=self._subnetwork,
             # The firewall says who may connect, whichever region their VPN ends in.
             allow_global_access=None if self._public else True,

@@ -43,8 +43,23 @@ class GcpConfig(GcpInputs):
     @property
     def network_project(self) -> str:
         """Where firewall rules and routers must be made."""
-        linked = part_of_link(self.network_link, "projects")
-        return self.network_project_id or linked or self.project_id
+        links = (self.network_link, self.subnetwork_link)
+        linked = filter(None, (part_of_link(link, "projects") for link in links))
+        return self.network_project_id or next(linked, self.project_id)
+
+    @property
+    def network(self) -> str:
+        return self._in_network_project(self.network_link, "global/networks")
+
+    @property
+    def subnetwork(self) -> str:
+        return self._in_network_project(self.subnetwork_link, f"regions/{self.region}/subnetworks")
+
+    def _in_network_project(self, link: str, collection: str) -> str:
+        """The provider would look for a bare name in the cluster's project, not in the host's."""
+        if has_token(link) or link.startswith(("https://", "projects/")):
+            return link
+        return f"projects/{self.network_project}/{collection}/{link.rpartition('/')[2]}"
 
     def role_tag(self, role: str) -> str:
         """The network tag by which the firewall knows a role."""

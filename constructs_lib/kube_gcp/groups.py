@@ -101,7 +101,7 @@ def _add_template(
             )
         ],
         network_interface=[
-            templates.ComputeInstanceTemplateNetworkInterface(subnetwork=config.subnetwork_link)
+            templates.ComputeInstanceTemplateNetworkInterface(subnetwork=config.subnetwork)
         ],
         # The account's roles set the limits, not the scope.
         service_account=templates.ComputeInstanceTemplateServiceAccount(

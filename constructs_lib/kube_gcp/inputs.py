@@ -28,7 +28,7 @@ class GcpInputs(Config):
     subnetwork_link: fields.SubnetworkLink = Field(description="The subnetwork of every machine.")
     network_project_id: ProjectId | None = Field(
         None,
-        description="A Shared VPC's host project. Default: the project in `network_link`, "
+        description="A Shared VPC's host project. Default: the project in the two links, "
         "or else `project_id`.",
     )
     cluster_instance_tags: list[fields.Name] = Field(description="Network tags for every machine.")

@@ -18,7 +18,7 @@ def add_firewall_rule(site: Site, flow: Traffic) -> TerraformResource:
         project=config.network_project,
         name=site.name(f"allow-{flow.name.replace('_', '-')}"),
         description=flow.reason,
-        network=config.network_link,
+        network=config.network,
         direction="INGRESS",
         allow=[google.compute_firewall.ComputeFirewallAllow(protocol=flow.protocol, ports=ports)],
         source_tags=[config.role_tag(role) for role in flow.from_roles] or None,
@@ -36,7 +36,7 @@ def add_nat(site: Site) -> TerraformResource:
         project=config.network_project,
         region=config.region,
         name=site.name("nat"),
-        network=config.network_link,
+        network=config.network,
     )
     return site.scope.add(
         google.compute_router_nat.ComputeRouterNat,
@@ -49,7 +49,7 @@ def add_nat(site: Site) -> TerraformResource:
         source_subnetwork_ip_ranges_to_nat="LIST_OF_SUBNETWORKS",
         subnetwork=[
             google.compute_router_nat.ComputeRouterNatSubnetwork(
-                name=config.subnetwork_link, source_ip_ranges_to_nat=["ALL_IP_RANGES"]
+                name=config.subnetwork, source_ip_ranges_to_nat=["ALL_IP_RANGES"]
             )
         ],
         # The fixed default is 64 connections to one destination, for all of a node's pods.

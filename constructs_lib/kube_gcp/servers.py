@@ -90,7 +90,7 @@ def _add_server(
         **site.location,
         name=site.name(f"{spec.role}-address{numbered}"),
         address_type="INTERNAL",
-        subnetwork=config.subnetwork_link,
+        subnetwork=config.subnetwork,
         address=spec.ip,
         # A new address means a new machine, so an edited list would replace several at once.
         lifecycle=TerraformResourceLifecycle(prevent_destroy=True) if protected else None,
@@ -128,7 +128,7 @@ def _add_server(
         ],
         network_interface=[
             instances.ComputeInstanceNetworkInterface(
-                subnetwork=config.subnetwork_link, network_ip=address.address
+                subnetwork=config.subnetwork, network_ip=address.address
             )
         ],
         service_account=instances.ComputeInstanceServiceAccount(

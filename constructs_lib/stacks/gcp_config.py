@@ -1,10 +1,10 @@
 """The Google module's config, joined with the Ignition module's. It never starts Node."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from pydantic import Field, ValidationError
 
-from constructs_lib.ignition_kubernetes import ExtraUnit, IgnitionConfig
+from constructs_lib.ignition_kubernetes import IgnitionConfig
 from constructs_lib.kube_gcp import GcpConfig
 from constructs_lib.kube_gcp.machines import is_arm
 from constructs_lib.model.base import rule
@@ -29,8 +29,8 @@ class GcpKubernetesConfig(GcpConfig):
     def api_url(self, host: str) -> str:
         return f"https://{host}:{self.api_port}"
 
-    def ignition_config(self, units: Mapping[str, ExtraUnit]) -> IgnitionConfig:
-        """The user's settings, with this cluster's names and addresses and with `units` added."""
+    def ignition_config(self) -> IgnitionConfig:
+        """The user's settings, with this cluster's names and addresses."""
         settings = self.ignition
         devices = {
             str(member): f"/dev/disk/by-id/google-{volume}"
@@ -43,7 +43,6 @@ class GcpKubernetesConfig(GcpConfig):
             "apiserver_secure_port": self.api_port,
             "etcd_endpoints": [f"https://{ip}:{_ETCD_CLIENT_PORT}" for ip in self.etcd_addresses],
             "etcd": {"member_names": [*devices], "data_devices": devices, **dict(settings.etcd)},
-            "extra_units": {**units, **settings.extra_units},
         }
         if not settings.certs.apiserver_cert:
             # Also while the API is private, so that its certificate is ready for the change.
@@ -62,7 +61,7 @@ class GcpKubernetesConfig(GcpConfig):
         if self.has_own_user_data or len(self.etcd_addresses) != self.etcd_instance_count:
             return
         try:
-            self.ignition_config({})
+            self.ignition_config()
         except ValidationError as failure:
             for error in failure.errors():
                 path = [str(part) for part in error["loc"]]

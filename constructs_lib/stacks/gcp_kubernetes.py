@@ -1,10 +1,9 @@
 """A complete cluster on Google Compute Engine: its machines, joined with their Ignition configs."""
 
 from dataclasses import replace
-from importlib import resources
 
 from constructs_lib.core.kubeconfig import kubeconfig
-from constructs_lib.ignition_kubernetes import ExtraUnit, IgnitionKubernetes
+from constructs_lib.ignition_kubernetes import IgnitionKubernetes
 from constructs_lib.ignition_kubernetes.ignition import NodeConfig
 from constructs_lib.ignition_kubernetes.traffic import node_traffic
 from constructs_lib.kube_gcp import GcpCluster
@@ -12,6 +11,7 @@ from constructs_lib.kube_gcp.config import ETCD, MASTER, WORKER
 from constructs_lib.kube_gcp.config_bucket import ConfigBucket
 from constructs_lib.kube_gcp.site import DEFAULT_POOL, Boot, NodeSoftware
 from constructs_lib.stacks.gcp_config import GcpKubernetesConfig
+from constructs_lib.stacks.gcp_nodes import google_additions
 
 __all__ = ["GcpKubernetes", "GcpKubernetesConfig"]
 
@@ -32,7 +32,8 @@ class GcpKubernetes(GcpCluster):
         self.ignition = ignition = IgnitionKubernetes(
             self,
             f"{self.node.id}_ignition",
-            config.ignition_config(self._units()),
+            config.ignition_config(),
+            platform=google_additions(config, [balancer.ip for balancer in self.balancers]),
             export_outputs=False,
         )
         self._export_kubeconfig(ignition)
@@ -53,28 +54,6 @@ class GcpKubernetes(GcpCluster):
             traffic=node_traffic(ignition.config, control_plane=MASTER, worker=WORKER, etcd=ETCD),
             health_path=config.ignition.health_path,
         )
-
-    def _units(self) -> dict[str, ExtraUnit]:
-        """What a node needs because it runs on Google Compute Engine."""
-        shipped = resources.files("constructs_lib.kube_gcp") / "files"
-        addresses = (
-            "[Service]\n"
-            f"Environment=INTERNAL_ADDRESS={self.balancer.ip}\n"
-            f"Environment=PUBLIC_ADDRESS={(self.public_balancer or self.balancer).ip}\n"
-        )
-        units = {
-            "api-routes.service": ExtraUnit(
-                content=(shipped / "api-routes.service").read_text("utf-8"),
-                dropins={"10-addresses.conf": addresses},
-                roles=["control_plane"],
-            )
-        }
-        if not self.config.pod_metadata_access:
-            units["block-pod-metadata.service"] = ExtraUnit(
-                content=(shipped / "block-pod-metadata.service").read_text("utf-8"),
-                roles=["control_plane", "worker"],
-            )
-        return units
 
     def _export_kubeconfig(self, ignition: IgnitionKubernetes) -> None:
         scope, config = self._site.scope, self.config

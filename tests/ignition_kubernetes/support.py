@@ -11,6 +11,11 @@ ON_AWS = {"cloud_provider": "aws", "network_plugin": "amazon-vpc"}
 SSH_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGV4YW1wbGVleGFtcGxlZXhhbXBsZWV4YW1wbGUx me@example"
 
 
+def pem(kind="CERTIFICATE"):
+    """Has the right shape, and no content."""
+    return f"-----BEGIN {kind}-----\nAAAA\n-----END {kind}-----\n"
+
+
 def synth(project, values):
     return project.write("ignition_kubernetes/a.json", SMALLEST | values).synth()
 

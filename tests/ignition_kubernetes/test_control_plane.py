@@ -1,11 +1,5 @@
 """The generated configs start real control planes, on the oldest and newest minor at hand."""
 
-import io
-import json
-import tarfile
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +8,7 @@ import yaml
 from constructs_lib.model.versions import minor_of
 from constructs_lib.model.versions.kubernetes import REMOVED_FLAGS
 from tests.ignition_kubernetes.support import ON_AWS, deploy, start
+from tests.support.charts import chart_repository, installed
 from tests.support.control_plane_checks import CHECKS
 from tests.support.ignition import files_of
 from tests.support.processes import run, wait_until
@@ -27,35 +22,14 @@ CHARTS = {
     "cilium": ("cilium", "1.20.0"),
     "vpc_cni": ("aws-vpc-cni", "1.23.0"),
 }
-# Stands in for each publisher's chart, and keeps the values that it was given.
-TEMPLATE = """
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: {{ .Release.Name }}-values}
-data: {values: {{ toJson .Values | quote }}}
-"""
 SYSTEM = "--namespace=kube-system"
 
 
 @pytest.fixture(scope="module")
 def charts(tmp_path_factory):
     """The `charts` input for a repository on loopback."""
-    folder = tmp_path_factory.mktemp("charts")
-    for name, version in CHARTS.values():
-        about = json.dumps({"apiVersion": "v2", "name": name, "version": version})
-        with tarfile.open(folder / f"{name}-{version}.tgz", "w:gz") as archive:
-            for path, text in {"Chart.yaml": about, "templates/values.yaml": TEMPLATE}.items():
-                entry = tarfile.TarInfo(f"{name}/{path}")
-                entry.size = len(text)
-                archive.addfile(entry, io.BytesIO(text.encode()))
-    run("helm", "repo", "index", folder)
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as repository:
-        Thread(target=repository.serve_forever, daemon=True).start()
-        yield {
-            name: {"repository": f"http://127.0.0.1:{repository.server_port}"} for name in CHARTS
-        }
-        repository.shutdown()
+    with chart_repository(tmp_path_factory.mktemp("charts"), dict(CHARTS.values())) as url:
+        yield {name: {"repository": url} for name in CHARTS}
 
 
 @pytest.fixture(scope="module", params=[("1.34", ""), ("1.31", "-1.31")], ids=["1.34", "1.31"])
@@ -76,8 +50,7 @@ def live(request, tmp_path_factory):
 
 
 def values_of(cluster, release, namespace="kube-system"):
-    stored = cluster.admin.get("configmap", f"{release}-values", f"--namespace={namespace}")
-    return json.loads(stored["data"]["values"])
+    return installed(cluster.admin, release, namespace)[1]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -1,5 +1,6 @@
 """Terraform on a Google stack, with no Google: the real provider shut in, or a mock of it."""
 
+import hashlib
 import json
 
 from tests.support.processes import free_port
@@ -59,6 +60,25 @@ class MockedApply:
         self.sensitive_outputs = {
             name for name, each in state["outputs"].items() if each["sensitive"]
         }
+
+    def config_of(self, machine):
+        """What Ignition would fetch and accept on an instance, or on one made from a template."""
+        pointer = self.resources[machine]["metadata"]["user-data"]
+        whole = json.loads(pointer)["ignition"]["config"]["replace"]
+        (stored,) = (
+            each
+            for each in of_type(self.resources, "storage_bucket_object").values()
+            if f"gs://{each['bucket']}/{each['name']}" == whole["source"]
+        )
+        account = self.resources[machine]["service_account"][0]["email"]
+        assert self.readers(stored["bucket"]) == [f"serviceAccount:{account}"]
+        digest = hashlib.sha512(stored["content"].encode()).hexdigest()
+        assert whole["verification"] == {"hash": f"sha512-{digest}"}
+        return stored["content"]
+
+    def readers(self, bucket):
+        bindings = of_type(self.resources, "storage_bucket_iam_binding").values()
+        return [name for each in bindings if each["bucket"] == bucket for name in each["members"]]
 
     def as_state(self):
         """A state file for the real provider to plan against. The mock knows no defaults."""

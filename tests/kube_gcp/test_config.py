@@ -3,6 +3,7 @@
 import pytest
 
 from constructs_lib.kube_gcp import GcpConfig
+from constructs_lib.stacks.gcp_config import GcpKubernetesConfig
 from tests.kube_gcp.examples import COMPLETE, OWN
 from tests.support.project import problems
 
@@ -62,6 +63,43 @@ def pool(**values):
 )
 def test_refused(edit, field, says):
     found = problems(GcpConfig, **OWN | edit)
+    assert list(found) == [field]
+    assert says in found[field]
+
+
+def ignition(**values):
+    return {"ignition": values}
+
+
+@pytest.mark.parametrize(
+    ("edit", "field", "says"),
+    [
+        (OWN | ignition(max_pods=50), "ignition", "no effect on your own user data"),
+        (OWN | {"pod_metadata_access": True}, "pod_metadata_access", "no effect"),
+        ({"master_instance_count": 0}, "master_instance_count", "at least 1"),
+        ({"api_port": 10250}, "api_port", "another component"),
+        ({"cfssl_data_volume_id": "cfssl-data"}, "cfssl_data_volume_id", "no dash"),
+        (ignition(apiserver_secure_port=6443), "ignition.apiserver_secure_port", "api_port"),
+        (ignition(etcd_endpoints="https://a:2379"), "ignition.etcd_endpoints", "etcd_addresses"),
+        (ignition(network_plugin="amazon-vpc"), "ignition.network_plugin", "only on AWS"),
+        (ignition(cloud_provider="aws"), "ignition.cloud_provider", "on Google Cloud"),
+        (ignition(pod_network_cidr="10.0.0.0/16"), "ignition.pod_network_cidr", "10.0.0.11"),
+        (ignition(kubelet_config={"port": 1}), "ignition.kubelet_config.port", "firewall"),
+        (ignition(worker_pools={"a": {}}), "ignition.worker_pools.a", "not in worker_pools"),
+        (
+            ignition(worker={"architecture": "arm64"}),
+            "ignition.worker.architecture",
+            "one image",
+        ),
+        (
+            {"container_linux_image": "mine", "worker_instance_type": "t2a-standard-2"},
+            "worker_instance_type",
+            "ignition.architecture",
+        ),
+    ],
+)
+def test_refused_in_a_complete_cluster(edit, field, says):
+    found = problems(GcpKubernetesConfig, **COMPLETE | edit)
     assert list(found) == [field]
     assert says in found[field]
 

@@ -1,8 +1,10 @@
 """What the real provider plans for an edit. The state comes from an apply with Google mocked."""
 
+import re
+
 import pytest
 
-from tests.kube_gcp.examples import OWN
+from tests.kube_gcp.examples import COMPLETE, OWN
 from tests.kube_gcp.offline import NEWEST, OLDEST, Deployed
 from tests.support.project import Project
 
@@ -78,3 +80,23 @@ def test_a_removed_members_disk_is_snapshotted_first(deployed):
     assert {address.partition(".")[2] for address in gone} == {"cluster_etcd_2"}
     disk = deployed.changes["google_compute_disk.cluster_etcd_2"]["before"]
     assert disk["create_snapshot_before_destroy"] is True
+
+
+def test_an_upgrade_of_a_complete_cluster_replaces_one_machine_on_request(project):
+    deployed = Deployed(project, COMPLETE, NEWEST)
+    assert deployed.destroyed({}) == set()
+    settings = {"kubernetes_version": "1.37", "certificate_validity_days": 365}
+    member = "google_compute_instance.cluster_etcd_1"
+
+    gone = deployed.destroyed({"ignition": settings}, f"-replace={member}")
+
+    renewed = ("google_storage_bucket_object.", "tls_locally_signed_cert.")
+    versions = {address for address in gone if re.fullmatch(r"random_id\..*_config", address)}
+    assert {each for each in gone - versions if not each.startswith(renewed)} == {
+        member,
+        *TEMPLATES,
+    }
+    assert deployed.changes[member]["actions"] == ["delete", "create"]
+    # Until the group has its new template, the old one's pointer must lead somewhere.
+    stored = deployed.changes["google_storage_bucket_object.cluster_master"]
+    assert stored["actions"] == ["create", "delete"]

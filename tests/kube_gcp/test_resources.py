@@ -127,6 +127,14 @@ def test_a_shared_network_gets_its_rules_in_the_host_project(project):
     assert hosted == {f"google_compute_{kind}" for kind in ("firewall", "router", "router_nat")}
 
 
+def test_bare_names_are_looked_up_in_the_host_project(project):
+    made = resources(project, network_project_id="the-host", network_link="a", subnetwork_link="b")
+    assert set(re.findall(r"'(?:sub)?network': '(.+?)'", repr(made))) == {
+        "projects/the-host/global/networks/a",
+        "projects/the-host/regions/europe-west2/subnetworks/b",
+    }
+
+
 def test_removing_or_reordering_pools_leaves_the_others_alone(project):
     before = resources(project, worker_pools={"a": {}, "b": {}, "c": {"spot": True}})
     after = resources(project, worker_pools={"c": {"spot": True}, "a": {}})

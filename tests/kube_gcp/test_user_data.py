@@ -46,7 +46,7 @@ CARRIERS = {
         "data:;base64," + b64(gzip.compress(ignition("data:," + quote(text)).encode()))
     ),
     "cloud-init": lambda text: (
-        f"#cloud-config\nwrite_files:\n  - content: |\n{wrapped(b64(gzip.compress(text.encode())))}\n"
+        "#cloud-config\nwrite_files:\n  - content: |\n" + wrapped(b64(gzip.compress(text.encode())))
     ),
 }
 

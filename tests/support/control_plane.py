@@ -64,7 +64,7 @@ class Cluster:
 @contextmanager
 def running_cluster(folder, *, control_plane, etcd, worker, admin_kubeconfig, suffix=""):
     """Each argument is the text of an output, and `etcd` a list of them. Gives a `Cluster`."""
-    shared, of_members = _etcd_addresses(etcd)
+    shared, of_members = etcd_addresses(etcd)
     members = [
         Node(folder / f"etcd-{index}", config, shared | own)
         for index, (config, own) in enumerate(zip(etcd, of_members, strict=True))
@@ -147,7 +147,7 @@ def _client(folder, kubeconfig, address):
     return Kubectl(folder / "kubeconfig")
 
 
-def _etcd_addresses(configs):
+def etcd_addresses(configs):
     """The changes for every file, and those for each member's own."""
     shared, of_members = {}, []
     for config in configs:

@@ -1,0 +1,34 @@
+"""What a node needs because it runs on Google Compute Engine."""
+
+from collections.abc import Sequence
+from importlib import resources
+
+from constructs_lib.ignition_kubernetes import ExtraFile, ExtraUnit
+from constructs_lib.ignition_kubernetes.host import Additions
+from constructs_lib.ignition_kubernetes.inputs.nodes import Role
+from constructs_lib.ignition_kubernetes.layout import BIN
+from constructs_lib.ignition_kubernetes.payload import PROGRAM, lines
+from constructs_lib.stacks.gcp_config import GcpKubernetesConfig
+
+
+def google_additions(config: GcpKubernetesConfig, balancer_addresses: Sequence[str]) -> Additions:
+    masters: list[Role] = ["control_plane"]
+    routes = (f"ExecStart=ip route replace local {each} dev lo" for each in balancer_addresses)
+    units = {
+        "api-routes.service": ExtraUnit(
+            content=_shipped("api-routes.service"),
+            dropins={"10-addresses.conf": lines("[Service]", *routes)},
+            roles=masters,
+        )
+    }
+    for name in ("remove-gone-nodes.service", "remove-gone-nodes.timer"):
+        units[name] = ExtraUnit(content=_shipped(name), roles=masters)
+    if not config.pod_metadata_access:
+        name = "block-pod-metadata.service"
+        units[name] = ExtraUnit(content=_shipped(name), roles=[*masters, "worker"])
+    script = ExtraFile(content=_shipped("remove-gone-nodes.sh"), mode=PROGRAM, roles=masters)
+    return Additions({f"{BIN}/remove-gone-nodes": script}, units)
+
+
+def _shipped(name: str) -> str:
+    return resources.files("constructs_lib.kube_gcp").joinpath("files", name).read_text("utf-8")

@@ -1,0 +1,151 @@
+"""Each input reaches the output, and the example's addresses stay."""
+
+from pathlib import Path
+
+import pytest
+from cdktf import TerraformStack, TerraformVariable
+
+from constructs_lib import ClusterStack
+from constructs_lib.ignition_kubernetes import IgnitionSettings
+from constructs_lib.kube_gcp import GcpCluster, GcpConfig
+from constructs_lib.model.errors import InputError
+from constructs_lib.stacks.gcp_kubernetes import GcpKubernetes, GcpKubernetesConfig
+from tests.kube_gcp.examples import COMPLETE, OWN
+from tests.kube_gcp.offline import planned, terraform_for
+from tests.support.addresses import addresses_of, example_addresses
+from tests.support.edits import edits_by_path
+from tests.support.inputs import assert_each_input_matters
+
+ONE_MEMBER = {"etcd_instance_count": 1, "etcd_addresses": ["10.0.0.11"]}
+OWN_ONE = OWN | ONE_MEMBER | {"etcd_user_data": ["a"]}
+
+# What must be switched on, and then new values by path. A map's key is in brackets.
+EDITS = [
+    (
+        {},
+        {
+            "project_id": "other-project",
+            "cluster_name": "other",
+            "available_zones": ["europe-west2-c"],
+            "network_link": "other",
+            "subnetwork_link": "other",
+            "network_project_id": "the-host",
+            "cluster_instance_tags": [],
+            "container_linux_image": "other",
+            "dns_zone": "other",
+            "dns_domain": "other.example.com",
+            "dns_project_id": "dns-project",
+            "create_nat": True,
+            "api_port": 6443,
+            "api_allowed_ranges": ["10.8.0.0/16"],
+            "ssh_allowed_ranges": ["10.8.0.0/16"],
+            "node_port_allowed_ranges": ["10.8.0.0/16"],
+            "etcd_addresses": ["10.0.0.12"],
+            "etcd_machine_type": "e2-small",
+            "etcd_data_volume_size": 10,
+            "etcd_snapshot_retention_days": 1,
+            "protect_data": False,
+            "master_instance_count": 5,
+            "master_instance_type": "e2-small",
+            "master_project_roles": ["roles/compute.viewer"],
+            "worker_instance_count": 0,
+            "worker_instance_type": "e2-small",
+            "worker_project_roles": ["roles/artifactregistry.reader"],
+            "pod_metadata_access": True,
+            "ignition.network_plugin": "cilium-vxlan",
+            "ignition.etcd.config": {"log-level": "warn"},
+        },
+    ),
+    ({"api_allowed_ranges": ["10.8.0.0/16"]}, {"api_public": True}),
+    (
+        OWN_ONE,
+        {
+            "cfssl_server_address": "10.0.0.9",
+            "cfssl_machine_type": "e2-small",
+            "cfssl_data_volume_id": "other",
+            "cfssl_user_data": "b",
+            "etcd_user_data": ["b"],
+            "master_user_data": "b",
+            "worker_user_data": "b",
+            "secret_user_data": True,
+        },
+    ),
+    (
+        {"worker_pools": {"a": {}}},
+        {
+            "worker_pools.[a].instance_count": 2,
+            "worker_pools.[a].instance_type": "e2-small",
+            "worker_pools.[a].disk_size": 100,
+            "worker_pools.[a].zones": ["europe-west2-c"],
+            "worker_pools.[a].spot": True,
+            "worker_pools.[a].instance_tags": ["other"],
+        },
+    ),
+    (OWN_ONE | {"worker_pools": {"a": {}}}, {"worker_pools.[a].user_data": "b"}),
+    (
+        {"worker_pools": {"a": {"autoscaling": {"max_count": 3}}}},
+        {
+            f"worker_pools.[a].autoscaling.{name}": 2
+            for name in ("min_count", "max_count", "cpu_percent")
+        },
+    ),
+]
+# These two cannot change alone.
+LINKED = {
+    "etcd_instance_count": {"etcd_instance_count": 2, "etcd_addresses": ["10.0.0.11", "10.0.0.12"]},
+    "region": {"region": "us-east1", "available_zones": ["us-east1-b"], "subnetwork_link": "k8s"},
+}
+
+
+def test_each_input_changes_the_output(project):
+    # The Ignition module's own test covers these, and the next test that they reach it.
+    passed_on = [f"ignition.{n}" for n in IgnitionSettings.model_fields if n != "network_plugin"]
+    edits = edits_by_path(EDITS) | LINKED
+    assert_each_input_matters(project, "kube_gcp", COMPLETE | ONE_MEMBER, edits, exempt=passed_on)
+
+
+def test_ignition_settings_are_passed_on():
+    given = {"kubernetes_version": "1.35", "max_pods": 50, "apiserver_flags": {"v": "2"}}
+    config = GcpKubernetesConfig(**COMPLETE, ignition=given | {"apiserver_extra_sans": ["a.org"]})
+
+    passed = config.ignition_config()
+
+    assert {name: getattr(passed, name) for name in given} == given
+    assert passed.apiserver_extra_sans == ["public.master.demo.example.com", "a.org"]
+
+
+def promised(name):
+    return Path(__file__).with_name(name).read_text().split()
+
+
+def test_the_examples_addresses_stay(project):
+    assert example_addresses(project, "kube_gcp/gcp.tfvars") == promised("addresses.txt")
+
+
+def test_the_addresses_with_own_user_data_stay(project):
+    stack = project.write("kube_gcp/a.json", OWN).synth().stack("a")
+    assert addresses_of(stack) == promised("addresses-own.txt")
+
+
+def test_the_plain_construct_says_where_the_complete_cluster_is(project):
+    with pytest.raises(InputError, match="GcpKubernetes"):
+        GcpCluster(ClusterStack(project.app(), "a"), "cluster", GcpConfig(**COMPLETE))
+
+
+@pytest.mark.slow
+def test_two_clusters_share_a_plain_stack_and_take_tokens(project):
+    stack = TerraformStack(app := project.app(), "a")
+    values = COMPLETE | ONE_MEMBER
+    deferred = ("project_id", "network_link", "subnetwork_link", "dns_zone")
+    tokens = {n: TerraformVariable(stack, n, default=values[n]).string_value for n in deferred}
+    address = TerraformVariable(stack, "address", default="10.0.0.21").string_value
+    GcpKubernetes(stack, "blue", GcpKubernetesConfig(**values))
+    values |= tokens | {"cluster_name": "green", "etcd_addresses": [address]}
+    GcpKubernetes(stack, "green", GcpKubernetesConfig(**values))
+    app.synth()
+
+    plan = planned(terraform_for(project, "a"))
+
+    assert plan["google_compute_address.green_api"]["subnetwork"] == COMPLETE["subnetwork_link"]
+    assert "10.0.0.21" in plan["tls_cert_request.green_ignition_etcd_member_0"]["ip_addresses"]
+    assert project.stack("a")["output"].keys() >= {"blue_kubeconfig", "green_kubeconfig"}
