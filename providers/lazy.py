@@ -3,6 +3,7 @@
 As shipped, importing a binding loads every resource of its provider on both sides.
 """
 
+import atexit
 import functools
 import importlib
 import sys
@@ -73,6 +74,7 @@ def _hook_node() -> None:
     import tarfile
     import tempfile
 
+    import cdktf  # first, because the hook requires it
     import jsii
 
     identity = {"name": "kubesynth-lazy-index", "version": "1.0.0"}
@@ -82,12 +84,13 @@ def _hook_node() -> None:
         ".jsii": json.dumps(assembly).encode(),
         "index.js": Path(__file__).with_name("lazy_index.js").read_bytes(),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        tarball = Path(folder, "hook.tar")
-        # jsii caches by content, so the archive carries no time stamps.
-        with tarfile.open(tarball, "w") as archive:
-            for name, content in contents.items():
-                entry = tarfile.TarInfo(f"package/{name}")
-                entry.size = len(content)
-                archive.addfile(entry, io.BytesIO(content))
-        jsii.kernel.load(identity["name"], identity["version"], str(tarball))
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)  # not sooner, as Node may still be on its way there
+    tarball = Path(folder.name, "hook.tar")
+    # jsii caches by content, so the archive carries no time stamps.
+    with tarfile.open(tarball, "w") as archive:
+        for name, content in contents.items():
+            entry = tarfile.TarInfo(f"package/{name}")
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    jsii.kernel.load(identity["name"], identity["version"], str(tarball))

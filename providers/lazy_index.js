@@ -13,3 +13,6 @@ Module._resolveFilename = function (...request) {
 
 // cdktf calls this alias, for which Node 22 prints a warning on every synth.
 require("node:util").isArray = Array.isArray;
+
+// cdktf records a stack for each token. In Python it shows only jsii's own frames.
+require("cdktf/lib/tokens/private/stack-trace").captureStackTrace = () => [];

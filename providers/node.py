@@ -17,11 +17,15 @@ def prefer_project_node() -> None:
         os.environ.setdefault("JSII_NODE", str(beside_python))
 
 
+def command() -> str:
+    return os.environ.get("JSII_NODE", "node")
+
+
 def why_unusable() -> str | None:
     """One line in place of jsii's traceback or banner."""
     import subprocess  # not at the top, as every command imports this file
 
-    node = os.environ.get("JSII_NODE", "node")
+    node = command()
     try:
         answer = subprocess.run([node, "--version"], capture_output=True, text=True, check=False)
     except OSError:
@@ -31,6 +35,4 @@ def why_unusable() -> str | None:
         return f"kubesynth cannot use Node {version[0] if version else node}; {_ADVICE}."
     if int(version[1]) < _WANTED:
         print(f"Node {version[0]} is past its end of life; {_ADVICE}.", file=sys.stderr)
-        os.environ["JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION"] = "1"
-        os.environ["JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION"] = "1"
     return None

@@ -8,6 +8,7 @@ from providers.spec import Provider
 
 if TYPE_CHECKING:
     import cdktf_cdktf_provider_random.bytes as bytes
+    import cdktf_cdktf_provider_random.id as id
     import cdktf_cdktf_provider_random.password as password
 else:
     __getattr__ = partial(load_submodule, "cdktf_cdktf_provider_random")

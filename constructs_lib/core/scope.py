@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from cdktf import (
     DefaultTokenResolver,
+    Fn,
     StringConcat,
     TerraformElement,
     TerraformLocal,
@@ -79,7 +80,10 @@ class ModuleScope:
         return token
 
     def file(self, path: str, content: str) -> str:
-        """Write text as a side file, and give a token for its content."""
+        """Write text as a side file, and give a token for its content.
+
+        Only this stack can read the file: put the token in a `local` before users see it.
+        """
         renderer = Renderer(self._name_token)
         return self._side_file(path, renderer.text(content), renderer.values)
 
@@ -139,10 +143,11 @@ class ModuleScope:
         # Lower case, because some file systems would take two spellings for one file.
         self._managed.addresses.claim("file", stored.lower(), f"{self._path}/{path}")
         self._managed.side_files[stored] = content
-        call = f'file("{FILES_FOLDER}/{stored}")'
-        if values:
-            filled_in = self.local(f"{path}_values", values)
-            call = f'templatefile("{FILES_FOLDER}/{stored}", {filled_in})'
+        if not values:
+            return _content_of(f"{FILES_FOLDER}/{stored}", path)
+        name = f"{path}_values"
+        self.add(TerraformLocal, name, values)
+        call = f'templatefile("{FILES_FOLDER}/{stored}", local.{identifier(self.id, name)})'
         return self.local(path, Expression(call))
 
     def _name_token(self, token: str) -> str:
@@ -151,6 +156,14 @@ class ModuleScope:
             source = Tokenization.resolve(token, resolver=_resolver(), scope=self.construct)
             _TOKEN_NAMES[token] = _variable_name(str(source).replace("local.", ""))
         return _TOKEN_NAMES[token]
+
+
+@functools.cache
+def _content_of(stored: str, name: str) -> str:
+    """One token serves every stack, and reads the file of the stack that it is used in."""
+    token = Fn.file(stored)
+    _TOKEN_NAMES[token] = _variable_name(name)
+    return token
 
 
 @functools.cache

@@ -4,19 +4,23 @@ import sys
 
 from constructs_lib.model.errors import InputError
 from constructs_lib.model.short_run import without_garbage_collection
-from providers import node
+from providers import argument_checks, node
+from providers.kernel import Kernel
 
 
 @without_garbage_collection()
 def synth() -> None:
     """Synthesize the cluster files, or list their mistakes and exit."""
+    kernel = Kernel()
     from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
 
     try:
         clusters = read_clusters(default_folder())
         if complaint := node.why_unusable():
             sys.exit(complaint)
-        # Only now, because importing cdktf starts Node.
+        argument_checks.switch_off()
+        kernel.hand_to_jsii()
+        # Only now, because importing cdktf would start a kernel.
         from constructs_lib.stacks.build import build
 
         build(clusters)

@@ -27,6 +27,31 @@ def test_other_checkouts_give_the_committed_output(tmp_path):
         assert read_tree(project.out) == committed, "cdktf.out is stale; run `make synth`"
 
 
+def test_the_bindings_own_type_checks_accept_the_examples(project):
+    """main.py runs without those checks, and on a kernel of its own."""
+    shutil.copytree(ROOT / "clusters", project.folder / "clusters")
+
+    checked = read_tree(project.synth().out, "stacks/**/*")
+
+    shutil.rmtree(project.out)
+    project.run_main()
+    assert read_tree(project.out, "stacks/**/*") == checked
+
+
+@pytest.mark.parametrize("typo", [False, True])
+def test_a_run_needs_only_node_and_leaves_nothing_behind(project, tmp_path, typo):
+    shutil.copytree(ROOT / "clusters", project.folder / "clusters")
+    project.write("flannel/a.json", SMALLEST | ({"vxlan_prot": 1} if typo else {}))
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+
+    result = project.run_main(env={"PATH": scratch, "TMPDIR": scratch}, check=False)
+
+    assert result.returncode == typo, result.stderr
+    assert list(scratch.iterdir()) == []
+    assert str(scratch) not in run("ps", "-A", "-ww", "-o", "args=").stdout
+
+
 def test_stale_files_and_stacks_go_but_terraforms_own_stay(project):
     for name in "abc":
         project.write(f"flannel/{name}.json", SMALLEST)
