@@ -28,8 +28,8 @@ setup: $(BIN)/pip
 bench: setup
 	$(BIN)/python -m benchmarks
 
-# Rewrites the generated parts of docs/.
-docs: setup
+# Rewrites the generated parts of the README and docs/. Their pictures come from cdktf.out.
+docs: synth
 	$(BIN)/python -m tools.docs
 
 lock: tools

@@ -4,8 +4,10 @@
 import json
 import re
 import sys
+import tempfile
 import typing
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,15 @@ from pydantic import SecretStr
 from pydantic_core import to_jsonable_python
 
 from constructs_lib.model.base import Config
+from constructs_lib.review import as_text, graph, review
+from constructs_lib.stacks.cluster_folder import read_clusters
 from constructs_lib.stacks.packages import PACKAGES
 from tools.layout import ROOT
 
 _GENERATED = re.compile(r"(<!-- (\w+): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_SAMPLE_EDIT = {"kubernetes_api_allowed_cidr": "0.0.0.0/0", "workers_count": 1}
+# Its inputs are those of another module, whose page lists them.
+_LISTED_ELSEWHERE = "ignition"
 _TYPE_NAMES = {str: "string", int: "number", float: "number", bool: "bool", SecretStr: "secret"}
 
 
@@ -47,7 +54,7 @@ def _rows(config: type[Config], prefix: str) -> Iterator[str]:
             field.description or "",
         ]
         yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-        if nested:
+        if nested and name != _LISTED_ELSEWHERE:
             yield from _rows(nested, f"{prefix}{name}.")
 
 
@@ -66,7 +73,31 @@ def _type_name(annotation: Any) -> str:
     return _TYPE_NAMES.get(annotation, "object")
 
 
-GENERATORS: dict[str, Callable[[str], str]] = {"inputs": input_table, "graph": lambda _: ""}
+def picture(stack: str) -> str:
+    return f"```mermaid\n{graph(ROOT / 'cdktf.out', stack).rstrip()}\n```\n"
+
+
+def sample_review(package: str) -> str:
+    """The report on the package's example, after `_SAMPLE_EDIT`."""
+    from constructs_lib.stacks.build import build
+
+    (example,) = (
+        each for each in read_clusters(ROOT / "clusters") if each.package is PACKAGES[package]
+    )
+    given = {name: getattr(example.config, name) for name in example.config.model_fields_set}
+    edited = replace(example, config=type(example.config)(**given | _SAMPLE_EDIT))
+    with tempfile.TemporaryDirectory() as folder:
+        old, new = Path(folder, "old"), Path(folder, "new")
+        build([example], old)
+        build([edited], new)
+        return f"```text\n{as_text(review(old, new)).rstrip()}\n```\n"
+
+
+GENERATORS: dict[str, Callable[[str], str]] = {
+    "graph": picture,
+    "inputs": input_table,
+    "review": sample_review,
+}
 
 
 def regenerated(page: str) -> str:
@@ -74,6 +105,8 @@ def regenerated(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in map(Path, sys.argv[1:]) if sys.argv[1:] else ROOT.glob("docs/*.md"):
+    for path in (
+        map(Path, sys.argv[1:]) if sys.argv[1:] else [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    ):
         if (page := regenerated(path.read_text())) != path.read_text():
             path.write_text(page)

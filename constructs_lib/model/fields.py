@@ -10,6 +10,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    GetJsonSchemaHandler,
     ValidatorFunctionWrapHandler,
     WrapValidator,
 )
@@ -65,6 +66,14 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+class ListFromOne(BeforeValidator):
+    """For a function that makes a list of a single value. The JSON Schema allows both."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        as_list = handler(schema)
+        return {"anyOf": [as_list, as_list["items"]]}
+
+
 def matching(pattern: str, wanted: str) -> AfterValidator:
     """Require a format. `wanted` completes the sentence "must be ..."."""
 
@@ -79,7 +88,7 @@ def matching(pattern: str, wanted: str) -> AfterValidator:
 # Markers go last: `Annotated[Cidr, Deferred]`.
 Deferred = WrapValidator(_unless_string_token)
 DeferredNumber = WrapValidator(_unless_number_token)
-OneOrMany = BeforeValidator(_as_list)
+OneOrMany = ListFromOne(_as_list)
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 KnownText = Annotated[Text, AfterValidator(_known)]

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
-from constructs_lib.model.fields import Text
+from constructs_lib.model.fields import ListFromOne, Text
 from constructs_lib.model.tokens import SCALAR_TOKEN, has_token
 
 HTTPS_PORT = 443
@@ -97,5 +97,5 @@ EtcdUrls = Annotated[
     list[Annotated[_Url, AfterValidator(_check_member)]],
     Field(min_length=1, max_length=MAX_ETCD_MEMBERS),
     AfterValidator(_check_distinct),
-    BeforeValidator(_split_commas),
+    ListFromOne(_split_commas),
 ]
