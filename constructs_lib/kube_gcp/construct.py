@@ -89,6 +89,6 @@ class GcpCluster(Construct):
             name: add_group(
                 site, WORKER, name, pool, software.workers[name], accounts[WORKER], after
             )
-            for name, pool in (pools | dict(config.worker_pools)).items()
+            for name, pool in (pools | config.worker_pools).items()
         }
         self.workers = self.worker_pools.pop(DEFAULT_POOL)

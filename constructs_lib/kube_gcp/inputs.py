@@ -1,6 +1,5 @@
 """Each input of the Google Cloud module. config.py checks them against each other."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -108,7 +107,7 @@ class GcpInputs(Config):
     worker_project_roles: list[fields.WorkerIamRole] = Field(
         [], description="The same for workers. Roles known to expose other nodes are refused."
     )
-    worker_pools: Mapping[PoolName, WorkerPool] = Field({}, description="More pools, by name.")
+    worker_pools: dict[PoolName, WorkerPool] = Field({}, description="More pools, by name.")
 
     secret_user_data: bool = Field(
         False,

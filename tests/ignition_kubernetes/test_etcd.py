@@ -1,6 +1,6 @@
 """The manual's steps for adding and replacing an etcd member, on real etcd."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -32,6 +32,10 @@ def test_a_member_joins_and_another_gets_a_new_machine(project, tmp_path):
     with ExitStack() as running:
         with etcd_member(old):
             etcdctl(FIRST, "put", "canary", "kept")
+            # A machine that boots too early only has to try again.
+            with suppress(AssertionError), etcd_member(second) as early:
+                early.wait(60)
+            assert "member count is unequal" in (second.root / "etcd.log").read_text()
             peer = shared["https://10.0.0.12:2380"]
             etcdctl(FIRST, "member", "add", "10-0-0-12", f"--peer-urls={peer}")
             running.enter_context(etcd_member(second))

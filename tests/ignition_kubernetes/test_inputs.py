@@ -183,6 +183,17 @@ def test_each_secret_can_come_from_terraform(project):
     assert [name for name in names if f"var.my_{name}" not in json.dumps(written)] == []
 
 
+def test_with_the_originals_certs_nothing_is_issued_and_etcd_is_the_users(project):
+    certs = {f"{name}_cert": pem() for name in (*AUTHORITIES, *SIGNERS)}
+    certs |= {key: pem("PRIVATE KEY") for key in KEYS if key != "etcd_ca_key"}
+
+    stack = synth(project, {"certs": certs | {"sa_pub": pem("PUBLIC KEY")}}).stack("a")
+
+    assert stack["resource"].keys() == {"random_bytes", "random_password"}
+    assert stack["variable"].keys() == {f"certs_{key}" for key in KEYS if key in certs}
+    assert "etcd_ignition" not in stack["output"]
+
+
 def test_every_image_download_and_chart_can_be_overridden(project):
     overrides = {
         "binaries": {name: {"source": f"https://example.com/my-{name}-file"} for name in BINARIES},

@@ -74,6 +74,12 @@ def test_only_a_throwaway_cluster_can_be_destroyed(deployed):
     assert "google_compute_disk.cluster_etcd_0" in gone
 
 
+def test_a_new_member_replaces_nothing(deployed):
+    more = {"etcd_addresses": "10.0.0.14", "etcd_user_data": "new"}
+    edit = {name: [*OWN[name], item] for name, item in more.items()}
+    assert deployed.destroyed(edit | {"etcd_instance_count": 4}) == set()
+
+
 def test_a_removed_members_disk_is_snapshotted_first(deployed):
     two = {name: OWN[name][:2] for name in ("etcd_addresses", "etcd_user_data")}
     gone = deployed.destroyed(two | {"etcd_instance_count": 2})
