@@ -75,7 +75,11 @@ class Credentials:
             return None
         needs_key = name in SIGNERS or certs.can_sign(name)
         key = self._secret(f"{name}_key") if needs_key else ""
-        return KeyPair(self._scope.file(f"certs/{name}.crt", certificate), key)
+        return KeyPair(self._public(f"{name}.crt", certificate), key)
+
+    def _public(self, name: str, pem: str) -> str:
+        # Through a local, so that another stack can use it too.
+        return self._scope.local(f"given_{name}", self._scope.file(f"certs/{name}", pem))
 
     def _secret(self, field: str) -> str:
         # Through a local, so that a token with text around it is one value.
@@ -128,7 +132,7 @@ class Credentials:
     def _service_account(self) -> KeyPair:
         public = self._config.certs.sa_pub
         if public:
-            return KeyPair(self._scope.file("certs/sa.pub", public), self._secret("sa_key"))
+            return KeyPair(self._public("sa.pub", public), self._secret("sa_key"))
         # RSA, which every relying party of an OIDC issuer can verify.
         key = pki.private_key(self._scope, "service_account", "RSA")
         return KeyPair(key.public_key_pem, key.private_key_pem)
