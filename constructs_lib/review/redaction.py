@@ -17,6 +17,8 @@ _ABOUT_A_SECRET = re.compile(
     r"|kubeconfig)$",
     re.IGNORECASE,
 )
+# They hold the kubelet's modes and a node's SSH keys, which a reviewer has to see.
+_OPEN_SECTIONS = ("authorization", "passwd")
 _NAME = re.compile(r"""(?<![\w.-])(?:([\w.-]++)\\?["']?[ \t]*+[:=]|(--[\w-]++)(?= +[^-]))[ \t]*+""")
 # A placeholder, a switch, the path of a file, or nothing at all.
 _HARMLESS = re.compile(
@@ -71,8 +73,7 @@ def _redact_line(line: str, also: Iterable[str]) -> tuple[str, bool]:
         name = found[1] or found[2]
         if is_secret_name(name) or name in also:
             if _OPENS_BLOCK.fullmatch(line, found.end()):
-                # A block of this name holds the kubelet's modes, which a reviewer has to see.
-                return line, "=" not in found[0] and name != "authorization"
+                return line, "=" not in found[0] and name not in _OPEN_SECTIONS
             if _HARMLESS.fullmatch(line, found.end()):
                 break
             return line[: found.end()] + HIDDEN, False

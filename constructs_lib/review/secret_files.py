@@ -15,7 +15,8 @@ _STRUCTURED = (".conf", ".env", ".ini", ".json", ".service", ".sh", ".toml", ".y
 
 def secret_files(stack: Stack) -> set[str]:
     bodies = [resource.values for resource in stack.resources.values()]
-    secrets, unknown = [], []
+    secrets: list[Value] = []
+    unknown: list[Value] = []
     for node in nodes([bodies, stack.outputs, stack.read(stack.json.get("provider"))]):
         if isinstance(node, dict):
             secrets += [item for key, item in node.items() if holds_secret(node, key)]

@@ -39,7 +39,8 @@ def stack_findings(old: Stack, new: Stack, comparer: Comparer) -> Iterator[Findi
         yield Finding("orphan", new.name, "", why, said, 3)
     for section in sorted((old.json.keys() | new.json.keys()) - _READ_ELSEWHERE):
         before, after = ({section: side.read(side.json.get(section))} for side in (old, new))
-        if section == "terraform" and not _is_same_state(old.backend, new.backend):
+        # Another place for the state is reported above, if it is one.
+        if section == "terraform" and old.backend != new.backend:
             before, after = (
                 {section: (side[section] or {}) | {"backend": None}} for side in (before, after)
             )

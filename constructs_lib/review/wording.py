@@ -43,7 +43,7 @@ def source_text(value: Value) -> str:
 def laid_out(value: Value) -> str:
     """The same on many lines, to be diffed. Text is not quoted, and not yet redacted."""
     if isinstance(value, Text):
-        return _template_text(value, "\n")
+        return _cut(_template(value, "\n"), _LONGEST_DOCUMENT)
     if isinstance(value, Call) and value.name.startswith("base64") and value.arguments:
         return laid_out(value.arguments[0])
     return value if isinstance(value, str) else _cut(_pieces(value, "\n"), _LONGEST_DOCUMENT)
@@ -75,14 +75,12 @@ def readable(text: str) -> str:
     return text
 
 
-def _template_text(text: Text, line_start: str = "") -> str:
-    holes = (
-        part
-        if isinstance(part, str)
-        else f"${{{_cut(_pieces(part, line_start), _LONGEST_SOURCE)}}}"
-        for part in text.parts
-    )
-    return _cut(holes, _LONGEST_DOCUMENT)
+def _template(text: Text, line_start: str = "") -> Iterator[str]:
+    for part in text.parts:
+        if isinstance(part, str):
+            yield part
+        else:
+            yield from _between("${", [part], "", "}", line_start)
 
 
 def before_and_after(old: Value, new: Value) -> str:
@@ -130,7 +128,7 @@ def _pieces(value: Value, line_start: str = "") -> Iterator[str]:
         case Call(name, arguments):
             yield from _between(f"{name}(", arguments, ", ", ")", line_start)
         case Text():
-            yield from _pieces(_template_text(value))
+            yield from _pieces(_cut(_template(value), _LONGEST_SOURCE))
         case list():
             yield from _listed("[", value, "]", line_start)
         case dict():
@@ -147,6 +145,8 @@ def holds_secret(block: dict[str, Value], key: str) -> bool:
     """By the key's name, or in a name and value pair by the name."""
     if key in ("data", "stringData") and block.get("kind") == "Secret":
         return True
+    if key == "passwd" and isinstance(block.get(key), dict):
+        return False  # Ignition's section of users and their public keys
     name = block.get("name") if key == "value" else key
     return isinstance(name, str) and is_secret_name(name) and not isinstance(block.get(key), bool)
 

@@ -140,8 +140,8 @@ class _Reader:
             return _CONSTANTS[token]
         if token in self._variables:
             return self._variables[token]
-        if token == "data":
-            token = f"data.{self._attribute()}"
+        if token == "data" and (kind := self._attribute()):
+            token = f"data.{kind}"
         name = self._attribute()
         return self._names.look_up(token, name) if name else Word(token)
 

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,7 @@ from constructs_lib.review.reading.values import (
 _META_ARGUMENTS = {"count", "depends_on", "for_each", "lifecycle", "provider"}
 # How many levels of objects each section has.
 _SECTION_DEPTHS = {"resource": 3, "data": 3, "module": 2, "output": 2, "variable": 2, "locals": 1}
+_ASSET_DIGEST = re.compile(r"^(assets/[^/]+)/[0-9A-F]{32}(?=/)")
 _MOST_INSTANCES = 10_000
 _LONGEST_CHAIN = 20
 # Backend settings that do not say where the state is.
@@ -64,7 +66,7 @@ class Stack:
         self, name: str, files: Mapping[str, bytes], others: Mapping[str, "Stack"], origin: str
     ) -> None:
         self.name = name
-        self.files = files
+        self.files = {_stable(path): content for path, content in files.items()}
         self.others = others
         self.json = _parse(files.get(STACK_FILE, b"{}"), f"{origin}: stacks/{name}/{STACK_FILE}")
         # For the old side: the address that each resource has after the new side's moves.
@@ -181,7 +183,7 @@ class Stack:
         return Reference(self.name, self.moves.get(f"{root}.{name}", f"{root}.{name}"))
 
     def read_file(self, function: str, arguments: list[Value]) -> Value:
-        path = posixpath.normpath(arguments[0]) if isinstance(arguments[0], str) else ""
+        path = _stable(arguments[0]) if isinstance(arguments[0], str) else ""
         if path not in self.files:
             return Call(function, arguments)
         content: Value = self.files[path].decode(errors="surrogateescape")
@@ -221,6 +223,11 @@ class Stack:
 def state_location(kind: Any, config: Any) -> dict[str, Any]:
     settings = next(iter(blocks(config)), {})
     return {"type": kind} | {k: v for k, v in settings.items() if not k.startswith(_NOT_LOCATION)}
+
+
+def _stable(path: str) -> str:
+    """Without the digest in an asset's path, so that an edited asset is one file with a diff."""
+    return _ASSET_DIGEST.sub(r"\1", posixpath.normpath(path))
 
 
 def _iterations(collection: Value) -> list[dict[str, Value]]:
