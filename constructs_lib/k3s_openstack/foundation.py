@@ -4,7 +4,7 @@ Terraform would otherwise replace all servers at once or delete their volumes, o
 add-on that the running nodes were not set up for.
 """
 
-from cdktf import DataResource, TerraformResource, TerraformResourceLifecycle
+from cdktf import TerraformResource, TerraformResourceLifecycle
 
 from constructs_lib.core.addresses import identifier
 from constructs_lib.core.scope import ModuleScope
@@ -12,11 +12,12 @@ from constructs_lib.core.text import Expression, as_text
 from constructs_lib.k3s_openstack.groups import NodeGroup
 from constructs_lib.k3s_openstack.inputs import K3sInputs
 from constructs_lib.k3s_openstack.k3s_settings import pod_ranges
+from providers.builtin import TerraformData
 
 
 def guard_foundation(
     scope: ModuleScope, config: K3sInputs, servers: NodeGroup, first_server: TerraformResource
-) -> DataResource:
+) -> TerraformData:
     facts = {
         "cluster_name": config.cluster_name,
         "cluster_node_domain": config.cluster_node_domain or "",
@@ -34,7 +35,7 @@ def guard_foundation(
     address = f"terraform_data.{identifier(scope.id, 'foundation')}"
     names = as_text(Expression(f'join(", ", {changed})'))
     guard = scope.add(
-        DataResource,
+        TerraformData,
         "foundation",
         # Until a server exists, a wrong zone or network is only a typo to correct.
         depends_on=[first_server],

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from cdktf import Fn
+
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.k3s_openstack.firewall import Firewall
 from constructs_lib.k3s_openstack.groups import NodeGroup
@@ -88,4 +90,5 @@ def _clients(config: K3sInputs, firewall: Firewall, groups: Sequence[NodeGroup])
     """Never empty, which would admit everyone. The address is IPv4, so the ranges must be."""
     subnets = [firewall.subnet_range(group.subnet_id, group.key) for group in groups]
     given = [cidr for cidr in config.cluster_api_allowed_cidrs if not is_ipv6(cidr)]
-    return list(dict.fromkeys([*given, *subnets]))
+    # Octavia keeps a set, so a repeat would show as drift.
+    return Fn.sort(Fn.distinct(list(dict.fromkeys([*given, *subnets]))))

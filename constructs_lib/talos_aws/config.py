@@ -16,8 +16,7 @@ from constructs_lib.talos_aws.inputs import TalosInputs
 from constructs_lib.talos_aws.node_inputs import NodeSettings, WorkerGroup
 from constructs_lib.talos_aws.patch_files import Patch
 
-USER_DATA_BYTES = 16 * 1024
-# What is left of that after a config with no patches, compressed. Tests hold these to talosctl's.
+# What a config with no patches leaves of EC2's user data, compressed.
 PATCH_ROOM = {"controlplane": 8500, "worker": 13000}
 
 _NODE_PREFIX_LENGTH = 24

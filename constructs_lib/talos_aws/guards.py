@@ -4,12 +4,13 @@ import ipaddress
 from collections.abc import Mapping
 from typing import Literal
 
-from cdktf import DataResource, ITerraformDependable, TerraformElement, TerraformResourceLifecycle
+from cdktf import ITerraformDependable, TerraformElement, TerraformResourceLifecycle
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression, as_text
 from constructs_lib.talos_aws.config import TalosConfig
 from providers import aws
+from providers.builtin import TerraformData
 
 # A new value would replace the whole control plane or its address, or cut the nodes off.
 _FIXED = (
@@ -40,12 +41,12 @@ def add_guards(scope: ModuleScope, config: TalosConfig) -> list[ITerraformDepend
     return [_first_settings(scope, config), _vpc(scope, config)]
 
 
-def _first_settings(scope: ModuleScope, config: TalosConfig) -> DataResource:
+def _first_settings(scope: ModuleScope, config: TalosConfig) -> TerraformData:
     """Remembers what the cluster was created with."""
     values = {name: getattr(config, name) for name in _FIXED}
     current = scope.local("settings", values | {"kubernetes_version": config.kubernetes_release})
     record = scope.add(
-        DataResource,
+        TerraformData,
         "first_settings",
         lifecycle=TerraformResourceLifecycle(ignore_changes=["input"]),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cdktf import ITerraformDependable, TerraformResourceLifecycle
+from cdktf import ITerraformDependable, Precondition, TerraformResourceLifecycle
 
 from constructs_lib.core.addresses import identifier
 from constructs_lib.core.scope import ModuleScope
@@ -14,6 +14,7 @@ from constructs_lib.talos_aws.pools import Pool
 from providers import aws
 
 _SIDERO_LABS = "540036508848"
+_USER_DATA_IN_BASE64 = 16 * 1024 // 3 * 4
 # A change to any of these would replace or restart the instance, so it reaches only new ones.
 _SET_AT_LAUNCH = [
     "ami",
@@ -96,7 +97,13 @@ def _shared_arguments(
     market = aws.instance.InstanceInstanceMarketOptions(market_type="spot")
     # A spot instance cannot be stopped for resizing.
     ignored = [*_SET_AT_LAUNCH, "instance_type"] if spot else _SET_AT_LAUNCH
-    user_data = Expression(f"base64gzip({launch.machine_config})")
+    user_data = f"base64gzip({launch.machine_config})"
+    # Synth can only estimate the size, and does not see what a variable will hold.
+    small_enough = Expression(f"length({user_data}) <= {_USER_DATA_IN_BASE64}")
+    fits = Precondition(
+        condition=scope.local(f"{pool.key}_fits", small_enough),
+        error_message="The machine config is past EC2's 16 KB of user data. Shorten the patches.",
+    )
     return {
         "ami": launch.ami,
         "instance_type": pool.instance_type,
@@ -105,6 +112,6 @@ def _shared_arguments(
         "vpc_security_group_ids": launch.security_groups,
         "iam_instance_profile": launch.instance_profile,
         "metadata_options": aws.instance.InstanceMetadataOptions(**metadata),
-        "user_data_base64": user_data,
-        "lifecycle": TerraformResourceLifecycle(ignore_changes=ignored),
+        "user_data_base64": Expression(user_data),
+        "lifecycle": TerraformResourceLifecycle(ignore_changes=ignored, precondition=[fits]),
     }

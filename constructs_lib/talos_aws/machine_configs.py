@@ -8,14 +8,11 @@ from pydantic import SecretStr
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.talos_aws import patches
-from constructs_lib.talos_aws.config import USER_DATA_BYTES, TalosConfig
-from constructs_lib.talos_aws.guards import require
+from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.patch_files import Patch
 from constructs_lib.talos_aws.pools import Pool
 from constructs_lib.talos_aws.traffic import ENDPOINT_PORT
 from providers import talos
-
-_USER_DATA_IN_BASE64 = USER_DATA_BYTES // 3 * 4
 
 
 def api_url(dns_name: str) -> str:
@@ -50,7 +47,9 @@ class MachineConfigs:
         )
         ours = [self._scope.data_file(f"talos/{pool.key}.yaml", own)] if own else []
         users = self._user_patches(pool.key, config.patches_of(pool.settings))
-        generated = self._scope.add(
+        # No conditions here: with one, a change to anything that this depends on, such as a tag,
+        # would keep the config unknown until apply, and the provider then fails on an edit.
+        return self._scope.add(
             talos.blocks.DataMachineConfiguration,
             pool.key,
             cluster_name=config.cluster_name,
@@ -61,11 +60,6 @@ class MachineConfigs:
             kubernetes_version=config.kubernetes_release,
             config_patches=[self._our_common, *ours, *self._users_common, *users],
         )
-        # Synth can only estimate this, and does not see what a variable will hold.
-        fits = f"length(base64gzip(self.machine_configuration)) <= {_USER_DATA_IN_BASE64}"
-        message = "The machine config is past EC2's 16 KB of user data. Make the patches smaller."
-        require(generated, "postcondition", {fits: message})
-        return generated
 
     def _user_patches(self, owner: str, files: Sequence[Patch]) -> list[str]:
         contents = []

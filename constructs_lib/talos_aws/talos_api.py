@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cdktf import DataResource, ITerraformDependable, TerraformResource, TerraformResourceLifecycle
+from cdktf import ITerraformDependable, TerraformResource, TerraformResourceLifecycle
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.instances import Node
 from providers import talos
+from providers.builtin import TerraformData
 
 
 class TalosApi:
@@ -25,7 +26,7 @@ class TalosApi:
         self._endpoint = endpoint
         self._client_configuration = client_configuration
         # Also holds the way open on destroy, until the nodes have left.
-        self._reachable = scope.add(DataResource, "api_route", depends_on=route)
+        self._reachable = scope.add(TerraformData, "api_route", depends_on=route)
         self.applied: dict[str, TerraformResource] = {}
 
     def start_control_plane(

@@ -132,6 +132,13 @@ def test_a_pools_own_settings(everything):
     assert everything.values("compute_instance_v2", "server1")["metadata"] == {"note": AWKWARD}
 
 
+@pytest.mark.parametrize("node", AGENTS)
+def test_agents_get_only_flags_that_agents_take(everything, node):
+    taken = (flag_names.SWITCHES | flag_names.OPTIONS) - flag_names.SERVER_ONLY
+
+    assert everything.k3s_config(node).keys() <= taken
+
+
 def test_tokens_are_in_the_secure_form(everything):
     served = everything.files("server1")["/etc/k3s-boot/server-ca.crt"]["content"]
     start = f"K10{hashlib.sha256(served.encode()).hexdigest()}::"
@@ -160,7 +167,7 @@ def test_the_load_balancer_admits_only_the_given_ranges_and_the_nodes(everything
     listener = everything.values("lb_listener_v2", "api")
     members = everything.of_kind("lb_member_v2").values()
 
-    assert set(listener["allowed_cidrs"]) == {"203.0.113.0/24", SUBNET_RANGE}
+    assert listener["allowed_cidrs"] == [SUBNET_RANGE, "203.0.113.0/24"]
     assert [each["address"] for each in members] == everything.outputs["servers_node_ips"]
     association = everything.values("networking_floatingip_associate_v2", "api")
     assert association["port_id"] == everything.values("lb_loadbalancer_v2", "api")["vip_port_id"]
@@ -215,6 +222,7 @@ def test_the_subnet_is_not_admitted_twice(project):
 
     rules = cluster.of_kind("networking_secgroup_rule_v2").values()
     assert [rule["remote_ip_prefix"] for rule in rules].count(SUBNET_RANGE) == 1
+    assert cluster.values("lb_listener_v2", "api")["allowed_cidrs"] == [SUBNET_RANGE]
 
 
 def test_tokens_from_the_users_own_resources(project):

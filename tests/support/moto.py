@@ -1,12 +1,13 @@
 """A moto server on loopback, holding what a Talos cluster expects to find in an AWS account."""
 
 import json
+import sys
 from contextlib import contextmanager
 
 import boto3
 
 from constructs_lib.model.versions.talos import DEFAULT_TALOS
-from tests.support.processes import free_port, listening, server
+from tests.support.processes import ROOT, free_port, listening, server
 
 REGION = "eu-west-1"
 # The images that Sidero Labs has published there, by Talos version.
@@ -43,13 +44,6 @@ class Aws:
             TagSpecifications=[tags],
         )["Subnet"]["SubnetId"]
 
-    def report_interface_groups(self):
-        """EC2 lists an interface's security groups as its instance's too, but moto does not."""
-        for reservation in self.ec2.describe_instances()["Reservations"]:
-            for instance in reservation["Instances"]:
-                groups = [each["GroupId"] for each in instance["NetworkInterfaces"][0]["Groups"]]
-                self.ec2.modify_instance_attribute(InstanceId=instance["InstanceId"], Groups=groups)
-
 
 @contextmanager
 def moto_server(folder):
@@ -69,7 +63,13 @@ def moto_server(folder):
     ]
     (folder / "amis.json").write_text(json.dumps(images))
     port = free_port()
-    command = ["moto_server", "--host=127.0.0.1", f"--port={port}"]
-    env = {"MOTO_AMIS_PATH": str(folder / "amis.json")}
+    command = [
+        sys.executable,
+        "-m",
+        "tests.support.moto_main",
+        "--host=127.0.0.1",
+        f"--port={port}",
+    ]
+    env = {"MOTO_AMIS_PATH": str(folder / "amis.json"), "PYTHONPATH": str(ROOT)}
     with server(command, folder / "moto.log", lambda: listening(port), env):
         yield Aws(f"http://127.0.0.1:{port}")

@@ -30,7 +30,6 @@ _REFERENCES = {
     r"data\.(talos_machine_configuration)\.([\w-]+)\.machine_configuration": (
         r"data.http.\1_\2.response_body"
     ),
-    r"self\.machine_configuration": "self.response_body",
     r"data\.(talos_client_configuration)\.([\w-]+)\.talos_config": r"jsonencode(local.\1_\2)",
     r"(?<![\w.])(talos_\w+)\.([\w-]+)\.": r"terraform_data.\1_\2.input.",
     r'"(talos_\w+)\.([\w-]+)"': r'"terraform_data.\1_\2"',
@@ -89,15 +88,10 @@ class TalosStandIn:
         path.write_text(json.dumps(stack, indent=2))
 
     def _add_request(self, stack, name, meta):
-        accepted = {
-            "condition": "${self.status_code == 200}",
-            "error_message": "${self.response_body}",
-        }
-        stack["data"].setdefault("http", {})[name] = {
+        stack["data"].setdefault("http", {})[name] = meta | {
             "url": self.url,
             "method": "POST",
             "request_body": f"${{jsonencode(local.{name})}}",
-            "lifecycle": {"postcondition": [accepted, *meta["lifecycle"]["postcondition"]]},
         }
 
 
@@ -129,7 +123,8 @@ def talos_stand_in(folder):
                 try:
                     answers[request] = 200, stand_in.generate(json.loads(request))
                 except AssertionError as refusal:
-                    answers[request] = 400, str(refusal)
+                    print(refusal)  # Terraform fails on this status, but does not show the body
+                    answers[request] = 500, ""
             status, text = answers[request]
             self.send_response(status)
             self.send_header("Content-Type", "text/plain; charset=utf-8")

@@ -151,6 +151,7 @@ INCOMPRESSIBLE = random.Random(0).randbytes(9000).hex()
         ("machine: [", {}, "not valid YAML"),
         ("machine:\n\tsysctls: {}", {}, "not tabs"),
         ("machine: {}\nmachine: {}", {}, "given twice"),
+        ("machine:\n  env:\n    A:\u00a0b", {}, "no-break space"),
         ("just words", {}, "parts of a machine config"),
         ("machines: {}", {}, "did you mean machine?"),
         ("- path: /machine", {}, '"op" and "path"'),

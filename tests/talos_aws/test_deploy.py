@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -81,8 +82,6 @@ def deployed(tmp_path_factory, talos):
     with moto_server(folder) as aws:
         deployment = Deployment(folder, aws, talos)
         deployment.edit().init().apply("-parallelism=30")
-        aws.report_interface_groups()
-        deployment.terraform.apply("-refresh-only", "-parallelism=30")
         yield deployment
         paths = [path for name, path in deployment.terraform.outputs().items() if "path" in name]
         deployment.edit()("destroy", "-auto-approve", "-refresh=false", "-parallelism=30")
@@ -196,7 +195,8 @@ def test_both_balancers_lead_to_the_whole_control_plane(deployed):
             attributes = elb.describe_target_group_attributes(TargetGroupArn=arn)["Attributes"]
             assert {each["Target"]["Id"] for each in targets} == members
             assert {"Key": "preserve_client_ip.enabled", "Value": "false"} in attributes
-            routes.add((balancer["Type"], balancer["Scheme"], listener["Port"], group["Port"]))
+            scheme = balancer.get("Scheme", "internet-facing")  # moto leaves out the default
+            routes.add((balancer["Type"], scheme, listener["Port"], group["Port"]))
 
     assert routes == {
         ("network", "internal", 443, 6443),
@@ -256,12 +256,15 @@ def test_a_second_plan_is_empty_even_after_subnets_are_added(deployed):
 @pytest.mark.parametrize(
     "edit",
     [
-        {"talos_version": "v1.14.99", "talos_config_contract": "v1.12"},
+        {
+            "talos_version": "v1.14.99",
+            "talos_config_contract": "v1.12",
+            "kubernetes_version": "1.37.1",
+        },
         {"talos_version": "v1.13.9"},
         {"patch": PATCH.replace("4096", "8192")},
-        {"kubernetes_version": "1.37.1"},
     ],
-    ids=["raise talos", "lower talos", "edit a patch", "raise kubernetes"],
+    ids=["raise every version", "lower talos", "edit a patch"],
 )
 def test_an_edit_only_applies_configs_in_place(deployed, edit):
     assert deployed.changes(**edit) == CONFIGS_ONLY
@@ -283,6 +286,7 @@ def test_resizing_and_tagging_replace_nothing(deployed):
 
     assert "aws_instance.cluster_control_plane_0" in changes
     assert {tuple(actions) for actions in changes.values()} == {("update",)}
+    assert not changes.keys() & CONFIGS_ONLY.keys()
 
 
 def test_removing_a_group_or_one_node_touches_no_other(deployed):
@@ -337,6 +341,16 @@ def test_the_plan_refuses_what_would_cost_the_cluster(deployed, edit, complaints
 
     assert refusal.returncode == 1
     assert [each for each in complaints if each not in " ".join(refusal.stderr.split())] == []
+
+
+def test_the_plan_refuses_a_secret_patch_that_would_not_fit_a_new_node(deployed):
+    terraform = deployed.edit(patch="machine: {env: {PASSWORD: placeholder}}")
+    large = f"machine: {{env: {{PASSWORD: x{random.Random(0).randbytes(12_000).hex()}}}}}"
+
+    refusal = terraform("plan", "-refresh=false", f"-var=patch_common_sysctls={large}", check=False)
+
+    assert "past EC2's 16 KB of user data" in refusal.stderr
+    assert large[-40:-2] not in refusal.stdout + refusal.stderr
 
 
 def test_members_leave_one_at_a_time_while_they_can_be_reached(deployed):

@@ -55,6 +55,22 @@ def test_the_examples_addresses(project):
     assert example_addresses(project, "talos_aws/talos.tfvars") == promised
 
 
+def test_outputs(project):
+    outputs = synth(project, cni="none")["output"]
+
+    assert {name: "sensitive" in output for name, output in outputs.items()} == {
+        "kubeconfig": True,
+        "talosconfig": True,
+        "cluster_name": False,
+        "elb_dns_name": False,
+        "lb_dns_name": False,
+        "lb_zone_id": False,
+        "node_addresses": False,
+        "path_to_kubeconfig_file": False,
+        "path_to_talosconfig_file": False,
+    }
+
+
 def test_talos_blocks_follow_the_documented_schema(project):
     stack = synth(project, **EVERYTHING)
     blocks = stack["resource"] | {f"data.{kind}": each for kind, each in stack["data"].items()}
@@ -174,7 +190,7 @@ def test_no_add_on_stack_without_add_ons(project):
         "machine: {registries: {config: {example.com: {auth: {password: canary}}}}}",
         "machine:\n  env:\n    https_proxy: http://me:canary@proxy.example.com\n",
         "- {op: add, path: /cluster/secretboxEncryptionSecret, value: canary}",
-        "cluster:\n  inlineManifests:\n  - contents: |\n      kind: Secret\n      data: {a: canary}\n",
+        "cluster: {inlineManifests: [{contents: '{kind: Secret, data: {a: canary}}'}]}",
     ],
     ids=["registry", "proxy", "json patch", "manifest"],
 )

@@ -13,7 +13,7 @@ from constructs_lib.model.addons import aws_cloud_controller, cilium
 from tests.support.charts import chart_repository, helm_environment, installed
 from tests.support.kubernetes import bare_cluster
 from tests.support.mocked import write_state
-from tests.talos_aws.examples import CLOUD_PROVIDER, EVERYTHING, FLANNEL, synth
+from tests.talos_aws.examples import CLOUD_PROVIDER, EVERYTHING, FLANNEL, SMALLEST, synth
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +28,36 @@ def test_validates_without_warnings(project, talos, aws, values):
     talos.rewrite(project.stack_folder("a"))
 
     assert project.terraform("a").init(aws=aws).validate() == []
+
+
+def test_inputs_can_come_from_the_users_own_resources(project, talos):
+    from cdktf import TerraformStack, TerraformVariable
+
+    from constructs_lib.talos_aws import TalosCluster, TalosConfig
+
+    app = project.app()
+    stack = TerraformStack(app, "own")
+    texts = (
+        "vpc_id",
+        "vpc_cidr",
+        "ami_id",
+        "talos_api_allowed_cidr",
+        "iam_instance_profile_worker",
+    )
+    names = (*texts, "subnet", "type", "tag")
+    token = {name: TerraformVariable(stack, name, type="string").string_value for name in names}
+    values = {name: token[name] for name in texts} | {
+        "subnet_ids": [token["subnet"]],
+        "control_plane": {"instance_type": token["type"]},
+        "tags": {"a": token["tag"]},
+    }
+    TalosCluster(stack, "cluster", TalosConfig(**SMALLEST | values))
+    app.synth()
+
+    written = (project.stack_folder("own") / "cdk.tf.json").read_text()
+    assert [name for name in names if f"var.{name}" not in written] == []
+    talos.rewrite(project.stack_folder("own"))
+    assert project.terraform("own").init().validate() == []
 
 
 @pytest.fixture

@@ -1,0 +1,308 @@
+"""What the k3s module writes, read without Terraform."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from constructs_lib.k3s_openstack import AgentNodePool
+from tests.k3s_openstack.clusters import ADDONS, CREDENTIALS, PUBLIC, SMALLEST
+from tests.support.addresses import example_addresses
+from tests.support.inputs import assert_each_input_matters
+from tests.support.project import read_tree
+
+POOLS = "cluster_agent_node_pools"
+# A value for each attribute of a pool that has a cluster-wide default.
+NODE_SETTINGS = {
+    "availability_zone": "b",
+    "subnet_id": "subnet-2",
+    "image_name": "other",
+    "image_id": "image-2",
+    "image_scsi_bus": True,
+    "flavor_name": "m1.large",
+    "ephemeral_data_volume": True,
+    "data_volume_type": "fast",
+    "data_volume_size": 20,
+    "data_volume_availability_zone": "b",
+    "server_group_policy": "affinity",
+    "k3s_version": "v1.35.4+k3s1",
+    "k3s_channel": "v1.35",
+    "k3s_install_url": "https://example.com/install",
+    "instance_properties": {"a": "b"},
+    "allowed_address_cidrs": ["10.9.0.0/16"],
+}
+
+
+def synth(project, values):
+    return project.write("k3s_openstack/a.json", values).synth().stack("a")
+
+
+def open_ranges(stack):
+    rules = stack["resource"]["openstack_networking_secgroup_rule_v2"].values()
+    return {
+        (rule["protocol"], rule["port_range_min"], rule["remote_ip_prefix"])
+        for rule in rules
+        if "remote_ip_prefix" in rule
+    }
+
+
+def test_the_examples_addresses(project):
+    promised = Path(__file__).with_name("addresses.txt").read_text().split()
+
+    assert example_addresses(project, "k3s_openstack/k3s.tfvars") == promised
+
+
+def test_outputs(project):
+    outputs = synth(project, SMALLEST)["output"]
+    secret = {"kubeconfig", "client_key", "cluster_token", "cluster_join_token"}
+
+    assert {name for name in outputs if "sensitive" in outputs[name]} == secret
+    assert outputs.keys() - secret == {
+        *("cluster_name", "k3s_url", "secgroup_id", "cluster_ca_certificate", "client_certificate"),
+        *(
+            f"{role}_node_{ips}"
+            for role in ("servers", "agents")
+            for ips in ("ips", "external_ips")
+        ),
+    }
+
+
+def test_only_the_named_ranges_get_in(project):
+    api = ("tcp", 6443, "203.0.113.0/24")
+    assert open_ranges(synth(project, PUBLIC)) == {api}
+
+    more = {
+        "cluster_ssh_allowed_cidrs": "192.0.2.0/24",
+        "cluster_node_port_allowed_cidrs": "198.51.100.0/24",
+        "cluster_k3s_server_args": ["--service-node-port-range=20000-21000"],
+    }
+    assert open_ranges(synth(project, PUBLIC | more)) == {
+        api,
+        ("tcp", 22, "192.0.2.0/24"),
+        ("tcp", 20000, "198.51.100.0/24"),
+        ("udp", 20000, "198.51.100.0/24"),
+    }
+
+
+def test_without_a_pool_the_cluster_is_private(project):
+    stack = synth(project, SMALLEST | {"k3s_master_load_balancer": True})
+
+    assert [kind for kind in stack["resource"] if "floatingip" in kind] == []
+    subnet = "${data.openstack_networking_subnet_v2.cluster_nodes.cidr}"
+    assert open_ranges(stack) == {("tcp", 6443, subnet)}
+
+
+@pytest.mark.parametrize(
+    ("provider", "method", "options"),
+    [
+        ("amphora", "LEAST_CONNECTIONS", {"allowed_cidrs", "timeout_client_data"}),
+        ("ovn", "SOURCE_IP_PORT", set()),
+    ],
+)
+def test_each_load_balancer_provider_gets_only_what_it_takes(project, provider, method, options):
+    values = {"k3s_master_load_balancer": True, "cluster_load_balancer_provider": provider}
+    resources = synth(project, PUBLIC | values)["resource"]
+    listener, pool, monitor = (
+        resources[f"openstack_lb_{kind}_v2"]["cluster_api"]
+        for kind in ("listener", "pool", "monitor")
+    )
+
+    assert listener["protocol"] == pool["protocol"] == monitor["type"] == "TCP"
+    assert pool["lb_method"] == method
+    assert listener.keys() & {"allowed_cidrs", "timeout_client_data"} == options
+
+
+def test_removing_or_resizing_a_pool_leaves_the_others_json(project):
+    pools = {name: {"size": 1} for name in ("a", "b", "c")}
+
+    def without_b(pools):
+        resources = synth(project, PUBLIC | {POOLS: pools})["resource"]
+        blocks = {
+            (kind, name): resources[kind][name] for kind in resources for name in resources[kind]
+        }
+        return (
+            {address: body for address, body in blocks.items() if "cluster_b_" not in address[1]},
+            {path: text for path, text in project.files("a").items() if "/b/" not in path},
+        )
+
+    before = without_b(pools)
+
+    assert without_b(pools | {"b": {"size": 3}}) == before
+    assert without_b({"c": pools["c"], "a": pools["a"]}) == before
+
+
+@pytest.mark.parametrize(
+    ("values", "release", "controller", "cinder"),
+    [
+        ({"kubernetes_version": "v1.20"}, "CHANNEL=v1.20", "1.0.2", "1.2.14"),
+        ({"kubernetes_version": "1.28.5"}, "VERSION=v1.28.5+k3s1", "2.28.3", "2.28.1"),
+        ({"cluster_k3s_version": "v1.37.2+k3s1"}, "VERSION=v1.37.2+k3s1", "2.37.1", "2.37.1"),
+    ],
+)
+def test_one_version_picks_k3s_and_the_charts(project, values, release, controller, cinder):
+    synth(project, SMALLEST | ADDONS | values)
+    resources = project.stack("a-addons")["resource"]
+    releases = resources["helm_release"]
+
+    assert f"INSTALL_K3S_{release}\n" in project.files("a")["cluster/servers/boot.env"]
+    assert releases["cluster_cloud-controller-manager"]["version"] == controller
+    assert releases["cluster_cinder-csi"]["version"] == cinder
+    (secret,) = resources["kubernetes_secret_v1"].values()
+    assert ("cloud-config" in secret["data"]) == cinder.startswith("1.")
+
+
+def test_add_ons_install_in_an_order_that_a_new_cluster_can_take(project):
+    synth(project, SMALLEST | ADDONS)
+    releases = project.stack("a-addons")["resource"]["helm_release"]
+
+    def after(release):
+        found = releases[f"cluster_{release}"]["depends_on"]
+        return {address.partition(".cluster_")[2] for address in found} - {"api_ready"}
+
+    groundwork = {"cilium", "cloud-controller-manager"}
+    assert (after("cilium"), releases["cluster_cilium"]["wait"]) == (set(), False)
+    assert after("cloud-controller-manager") == {"cilium", "cloud_config"}
+    assert after("cinder-csi") == groundwork | {"cloud_config"}
+    assert after("system-upgrade-controller") == groundwork
+    assert after("upgrade-plans") == {"system-upgrade-controller"}
+
+
+def test_without_kube_proxy_cilium_uses_each_nodes_own_way_to_the_api(project):
+    values = {"cilium_cni": True, "cluster_k3s_server_args": ["--disable-kube-proxy"]}
+    synth(project, SMALLEST | values)
+    chart = yaml.safe_load(project.files("a-addons")["cluster/cilium.values.yaml"])
+
+    assert chart["kubeProxyReplacement"] is True
+    assert (chart["k8sServiceHost"], chart["k8sServicePort"]) == ("127.0.0.1", 6444)
+
+
+def test_literal_secrets_are_never_written_or_shown(project, capsys):
+    secrets = {
+        "openstack_application_credential_secret": "canary",
+        "cluster_etcd_s3": {"bucket": "a", "access_key": "canary", "secret_key": "canary"},
+    }
+    variables = synth(project, SMALLEST | ADDONS | secrets)["variable"]
+
+    assert variables.keys() == {"etcd_s3_access_key", "etcd_s3_secret_key"}
+    in_addons = project.stack("a-addons")["variable"]
+    assert in_addons["openstack_application_credential_secret"]["sensitive"] is True
+    assert "canary" not in capsys.readouterr().out + "".join(read_tree(project.out).values())
+
+
+def test_a_pool_takes_the_clusters_defaults_and_overrides_each(project):
+    settings = NODE_SETTINGS | {"network_id": "network-2", "k3s_args": ["--debug"]}
+    assert settings.keys() == AgentNodePool.model_fields.keys() - {"size", "floating_ip"}
+    # Each of these would hide another setting.
+    for name in ("image_id", "ephemeral_data_volume", "k3s_version"):
+        del settings[name]
+    defaults = {f"cluster_{name}": value for name, value in settings.items()}
+    defaults["cluster_k3s_agent_args"] = defaults.pop("cluster_k3s_args")
+
+    def pools_part(values):
+        stack = synth(project, SMALLEST | values)
+        blocks = [*stack["resource"].values(), *stack["data"].values()]
+        return (
+            [body for each in blocks for name, body in each.items() if "cluster_a_" in name],
+            {path: text for path, text in project.files("a").items() if "/a/" in path},
+        )
+
+    inherited = pools_part(defaults | {POOLS: {"a": {"size": 1}}})
+
+    assert inherited == pools_part({POOLS: {"a": {"size": 1, **settings}}})
+    assert inherited != pools_part({POOLS: {"a": {"size": 1}}})
+
+
+def test_each_input_matters(project):
+    def on_pool(**values):
+        return {POOLS: {"a": values}}
+
+    def given(needs, **values):
+        return {name: (needs, {name: value}) for name, value in values.items()}
+
+    bucket = {"cluster_etcd_s3": {"bucket": "a"}}
+    s3 = {
+        "bucket": "b",
+        "endpoint": "s3.example.com",
+        "region": "b",
+        "folder": "b",
+        "schedule": "@daily",
+        "retention": 9,
+    }
+    values, repository = {"a": "b"}, "https://example.com/charts"
+    controller = CREDENTIALS | {"cloud_controller_manager": True}
+    edits = {
+        **given({}, **{f"cluster_{name}": value for name, value in NODE_SETTINGS.items()}),
+        **{f"{POOLS}.{name}": on_pool(**{name: value}) for name, value in NODE_SETTINGS.items()},
+        f"{POOLS}.network_id": (on_pool(subnet_id="subnet-2"), on_pool(network_id="network-2")),
+        f"{POOLS}.size": on_pool(size=2),
+        f"{POOLS}.floating_ip": on_pool(floating_ip=True),
+        f"{POOLS}.k3s_args": on_pool(k3s_args=["--debug"]),
+        **{f"cluster_etcd_s3.{k}": (bucket, {"cluster_etcd_s3": {k: v}}) for k, v in s3.items()},
+        **given(
+            {},
+            cluster_name="other",
+            cluster_network_id="network-2",
+            kubernetes_version="v1.35",
+            cluster_servers=3,
+            cluster_server_taint=True,
+            cluster_node_domain="example.com",
+            cluster_key_pair="ops",
+            cluster_instance_stop_before_destroy=False,
+            cluster_floating_ip_pool="other",
+            cluster_server1_floating_ip=False,
+            k3s_master_load_balancer=True,
+            cluster_api_allowed_cidrs="192.0.2.0/24",
+            cluster_ssh_allowed_cidrs="192.0.2.0/24",
+            cluster_node_port_allowed_cidrs="192.0.2.0/24",
+            cluster_allow_all_node_traffic=True,
+            cluster_enable_ipv6=True,
+            cluster_k3s_args=["--debug"],
+            cluster_k3s_server_args=["--debug"],
+            cluster_k3s_agent_args=["--debug"],
+            cluster_k3s_server_config={"debug": True},
+            cluster_k3s_agent_config={"debug": True},
+            cluster_registry_mirrors={"*": repository},
+            cilium_cni=True,
+            system_upgrade_controller=True,
+        ),
+        **given({"cluster_servers": 3}, cluster_init=False, cluster_servers_floating_ip=True),
+        **given({"cluster_enable_ipv6": True}, cluster_allow_remote_prefix_v6="2001:db8::/48"),
+        **given(
+            {"k3s_master_load_balancer": True},
+            k3s_master_load_balancer_floating_ip=False,
+            cluster_load_balancer_provider="ovn",
+        ),
+        **given(CREDENTIALS, cloud_controller_manager=True, cinder_csi=True),
+        **given(
+            ADDONS,
+            openstack_auth_url="https://other.example.com/v3",
+            openstack_region="other",
+            openstack_application_credential_id="other",
+            cloud_provider_repository=repository,
+            cloud_controller_manager_version="2.36.4",
+            cloud_controller_manager_cluster_cidr="10.8.0.0/16",
+            cloud_controller_manager_lb_monitor=False,
+            cloud_controller_manager_ingress_hostname=True,
+            cloud_controller_manager_values=values,
+            cinder_csi_version="2.36.5",
+            cinder_csi_values=values,
+            cilium_cni_repository=repository,
+            cilium_cni_chart="other",
+            cilium_cni_version="1.19.6",
+            cilium_cni_values=values,
+            system_upgrade_controller_repository=repository,
+            system_upgrade_controller_version="0.6.0",
+            system_upgrade_controller_values=values,
+        ),
+        **given(
+            controller | {"cloud_controller_manager_cluster_cidr": "10.8.0.0/16"},
+            cloud_controller_manager_router_id="router-1",
+        ),
+    }
+    secrets = [
+        "openstack_application_credential_secret",
+        "cluster_etcd_s3.access_key",
+        "cluster_etcd_s3.secret_key",
+    ]
+
+    assert_each_input_matters(project, "k3s_openstack", PUBLIC | on_pool(size=1), edits, secrets)
