@@ -16,7 +16,7 @@ def plain_app(
     disk="data",
     zone="a",
     cidr="10.0.0.0/8",
-    curve="P256",
+    bits=2048,
     size="t3.micro",
     replace_on_change=True,
 ):
@@ -30,7 +30,7 @@ def plain_app(
 
     (project.folder / "boot.sh").write_text(script)
     boot = TerraformAsset(stack, "boot", path=str(project.folder / "boot.sh"))
-    key = PrivateKey(stack, "key", algorithm="ECDSA", ecdsa_curve=curve)
+    key = PrivateKey(stack, "key", algorithm="RSA", rsa_bits=bits)
     pair = KeyPair(stack, "pair", key_name="ops", public_key=key.public_key_openssh)
     ssh = SecurityGroupIngress(protocol="tcp", from_port=22, to_port=22, cidr_blocks=[cidr])
     group = SecurityGroup(stack, "group", name="web", ingress=[ssh])

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 
 def assert_agrees(report, terraform, *, destroys):
-    """All that the plan destroys is in the report, and all that the report is sure of is planned."""
+    """The report has all that the plan destroys, and the plan all that the report is sure of."""
     without_guards(terraform.folder / "cdk.tf.json")
     changes = terraform.changes("-refresh=false")
     planned = {
@@ -141,7 +141,7 @@ def plain(tmp_path_factory, aws):
     script_in_place=(False, {"script": "echo two\n", "replace_on_change": False}),
     script=(True, {"script": "echo two\n"}),
     disk_renamed=(True, {"disk": "renamed"}),
-    key_and_zone=(True, {"curve": "P384", "zone": "b"}),
+    key_and_zone=(True, {"bits": 3072, "zone": "b"}),
 )
 def test_a_plain_cdktf_project_on_moto(plain, destroys, changes):
     project, before, terraform = plain
