@@ -1,30 +1,20 @@
-"""Reads one cluster file into its configs."""
+"""Turns the values of one cluster file into its configs."""
 
-import pkgutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from constructs_lib.model.base import Config
-from constructs_lib.model.documents.tree import KeyPath, TreeBuilder, line_of, mistake, read_file
+from constructs_lib.model.documents.tree import KeyPath, line_of
 from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.model.referenced_files import FileContext
 from constructs_lib.model.stack_settings import StackSettings
+from constructs_lib.stacks.file_formats import ParsedFile, stack_name
 from constructs_lib.stacks.packages import Package
 
 STACK_KEY = "stack"
-
-# By name, so that a run loads only the parsers that it needs. Longer endings come first.
-_READERS = {
-    ".tfvars.json": "json_reader:read_json",
-    ".tfvars": "hcl_reader:read_hcl",
-    ".json": "json_reader:read_json",
-    ".yaml": "yaml_reader:read_yaml",
-    ".yml": "yaml_reader:read_yaml",
-}
-EXTENSIONS = tuple(_READERS)
 
 _Config = TypeVar("_Config", bound=Config)
 
@@ -37,26 +27,15 @@ class Cluster:
     settings: StackSettings | None
 
 
-def extension_of(path: Path) -> str:
-    """The ending that makes `path` a cluster file, or nothing."""
-    return next((ending for ending in EXTENSIONS if path.name.lower().endswith(ending)), "")
-
-
-def stack_name(path: Path) -> str:
-    return path.name[: -len(extension_of(path))]
-
-
-def read_cluster(path: Path, package: Package, referenced: set[Path]) -> Cluster:
+def read_cluster(file: ParsedFile, package: Package, referenced: set[Path]) -> Cluster:
     """Raises `InputError` with every mistake. Adds the files that it names to `referenced`."""
-    builder = TreeBuilder()
-    try:
-        values = _read_values(path, builder)
-    except InputError as error:
-        raise InputError(*(replace(found, file=str(path)) for found in error.problems)) from None
+    if file.problems:
+        raise InputError(*file.problems)
+    path, values = file.path, dict(file.values)
     problems = []
 
     def report(field: KeyPath, message: str) -> None:
-        line = line_of(builder.lines, field)
+        line = line_of(file.lines, field)
         problems.append(Problem(".".join(field), message, str(path), line))
 
     def validate(kind: type[_Config], given: Any, *within: str) -> _Config | None:
@@ -79,12 +58,3 @@ def read_cluster(path: Path, package: Package, referenced: set[Path]) -> Cluster
     if config is None or problems:
         raise InputError(*sorted(problems, key=lambda problem: problem.line or 0))
     return Cluster(stack_name(path), package, config, settings)
-
-
-def _read_values(path: Path, builder: TreeBuilder) -> dict[str, Any]:
-    read = pkgutil.resolve_name(f"constructs_lib.model.documents.{_READERS[extension_of(path)]}")
-    values = read(read_file(path), builder)
-    if not isinstance(values, dict):
-        raise mistake("must hold names with their values, not a list or a single value")
-    # Editors find the schema by the first, and Terraform's JSON takes the second as a comment.
-    return {name: value for name, value in values.items() if name not in ("$schema", "//")}

@@ -1,19 +1,20 @@
 """Finds the cluster files of a project: `clusters/<package>/<stack>.<extension>`."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from constructs_lib.model.errors import InputError, Problem, suggest
-from constructs_lib.stacks.cluster_file import (
-    EXTENSIONS,
-    Cluster,
-    extension_of,
-    read_cluster,
-    stack_name,
-)
+from constructs_lib.model.short_run import on_another_core
+from constructs_lib.stacks.file_formats import EXTENSIONS, extension_of, parse_file, stack_name
 from constructs_lib.stacks.packages import PACKAGES
+
+if TYPE_CHECKING:
+    from constructs_lib.stacks.cluster_file import Cluster
 
 # Hidden files, and what editors and merge tools leave behind.
 _PASSED_OVER = re.compile(r"[.#~].*|.*(~|\.(bak|orig|rej|old|save|sw[a-p]|tmp))", re.IGNORECASE)
@@ -31,21 +32,26 @@ def read_clusters(folder: Path) -> list[Cluster]:
     if not folder.is_dir():
         message = "is not a folder; run from the project's root, or set CLUSTERS_DIR"
         raise InputError(Problem("", message, str(folder)))
+    complaints = {path: _misplaced(folder, path) for path in _candidates(folder)}
+    problems = {path: [Problem("", why, str(path))] for path, why in complaints.items() if why}
+    placed = [path for path in complaints if path not in problems]
+    # Loading the HCL parser takes nearly as long as loading the configs.
+    parsed_files = on_another_core(lambda: [parse_file(path) for path in placed])
+    from constructs_lib.stacks.cluster_file import read_cluster
+
+    for name in {path.parent.name for path in placed}:
+        PACKAGES[name].config_class().model_rebuild()
     clusters: dict[Path, Cluster] = {}
-    problems: dict[Path, list[Problem]] = {}
     referenced: set[Path] = set()
-    for path in _candidates(folder):
-        problems[path] = []
+    for file in parsed_files():
         try:
-            if complaint := _misplaced(folder, path):
-                raise InputError(Problem("", complaint, str(path)))
-            clusters[path] = read_cluster(path, PACKAGES[path.parent.name], referenced)
+            clusters[file.path] = read_cluster(file, PACKAGES[file.path.parent.name], referenced)
         except InputError as error:
-            problems[path] += error.problems
+            problems[file.path] = list(error.problems)
     # A file that a cluster names, such as a patch, is not a cluster itself.
-    paths = [path for path in problems if path.resolve() not in referenced]
-    found = [problem for path in paths for problem in problems[path]]
-    found += _name_clashes([path for path in paths if not _misplaced(folder, path)])
+    paths = [path for path in complaints if path.resolve() not in referenced]
+    found = [problem for path in paths for problem in problems.get(path, [])]
+    found += _name_clashes([path for path in paths if not complaints[path]])
     if not paths:
         example = folder / "flannel" / "overlay.tfvars"
         found.append(Problem("", f"has no cluster files, such as {example}", str(folder)))
