@@ -19,11 +19,11 @@ _MOST_UNREAD = 32
 
 
 class _Channel(process._NodeProcess):
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, unread: int) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._requests = connection.makefile("wb")
         self._process: Any = SimpleNamespace(stdin=self._requests, stdout=connection.makefile("rb"))
-        self._unread = 1  # the kernel's greeting
+        self._unread = unread
 
     def start(self) -> None:
         """`Kernel` starts and stops the process."""
@@ -50,5 +50,5 @@ class _Channel(process._NodeProcess):
         return super()._next_message()
 
 
-def use_channel(connection: socket.socket) -> None:
-    process.ProcessProvider._process = _Channel(connection)  # type: ignore[method-assign]
+def use_channel(connection: socket.socket, unread: int) -> None:
+    process.ProcessProvider._process = _Channel(connection, unread)  # type: ignore[method-assign]

@@ -4,6 +4,7 @@ import sys
 
 from constructs_lib.model.errors import InputError
 from constructs_lib.model.short_run import without_garbage_collection
+from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
 from providers import argument_checks, node
 from providers.kernel import Kernel
 
@@ -12,15 +13,13 @@ from providers.kernel import Kernel
 def synth() -> None:
     """Synthesize the cluster files, or list their mistakes and exit."""
     kernel = Kernel()
-    from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
-
     try:
-        clusters = read_clusters(default_folder())
+        clusters = read_clusters(default_folder(), halfway=kernel.start)
         if complaint := node.why_unusable():
             sys.exit(complaint)
         argument_checks.switch_off()
         kernel.hand_to_jsii()
-        # Only now, because importing cdktf would start a kernel.
+        # Only now, because importing cdktf would start another kernel.
         from constructs_lib.stacks.build import build
 
         build(clusters)

@@ -12,10 +12,12 @@ from constructs_lib.stacks.cluster_file import Cluster
 
 
 def build(clusters: Sequence[Cluster], outdir: Path | None = None) -> None:
+    # Imported before the first call to Node, which is still loading.
+    constructs = [cluster.package.construct_class() for cluster in clusters]
     app = App(outdir=str(outdir) if outdir else None, stack_traces=False)
-    for cluster in clusters:
+    for cluster, construct in zip(clusters, constructs, strict=True):
         stack = ClusterStack(app, cluster.name, cluster.settings)
-        cluster.package.construct_class()(stack, cluster.package.construct_id, cluster.config)
+        construct(stack, cluster.package.construct_id, cluster.config)
     try:
         app.synth()
     except RuntimeError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,8 +27,11 @@ def default_folder() -> Path:
     return Path(os.environ.get("CLUSTERS_DIR") or "clusters")
 
 
-def read_clusters(folder: Path) -> list[Cluster]:
-    """Raises `InputError` with the mistakes of every file."""
+def read_clusters(folder: Path, halfway: Callable[[], None] = lambda: None) -> list[Cluster]:
+    """Raises `InputError` with the mistakes of every file.
+
+    `halfway` is called at about the time that the parsers free their core.
+    """
     if not folder.is_dir():
         message = "is not a folder; run from the project's root, or set CLUSTERS_DIR"
         raise InputError(Problem("", message, str(folder)))
@@ -39,8 +42,10 @@ def read_clusters(folder: Path) -> list[Cluster]:
     parsed_files = on_another_core(lambda: [parse_file(path) for path in placed])
     from constructs_lib.stacks.cluster_file import read_cluster
 
-    for name in {path.parent.name for path in placed}:
-        PACKAGES[name].config_class().model_rebuild()
+    config_classes = {PACKAGES[path.parent.name].config_class() for path in placed}
+    halfway()
+    for config_class in config_classes:
+        config_class.model_rebuild()
     clusters: dict[Path, Cluster] = {}
     referenced: set[Path] = set()
     for file in parsed_files():
