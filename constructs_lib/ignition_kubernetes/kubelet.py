@@ -1,6 +1,5 @@
 """The kubelet, which comes from Flatcar's Kubernetes extension."""
 
-import re
 from typing import Any
 
 from constructs_lib.core.scope import ModuleScope
@@ -19,6 +18,7 @@ from constructs_lib.ignition_kubernetes.payload import (
     shipped,
 )
 from constructs_lib.model.free_form import deep_merge
+from constructs_lib.model.node_registration import parse_taint
 
 _CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule"
 # The original made only control-plane nodes, so these describe them and not the workers.
@@ -125,7 +125,7 @@ class Kubelets:
         optional = {
             "featureGates": config.feature_gates,
             "maxPods": config.pod_limit,
-            "registerWithTaints": [_taint(taint) for taint in pool.taints],
+            "registerWithTaints": [parse_taint(taint) for taint in pool.taints],
         }
         chosen = {key: value for key, value in optional.items() if value}
         return deep_merge(settings, chosen)
@@ -154,8 +154,3 @@ class Kubelets:
 
 def _for_workers(given: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in given.items() if key not in _NOT_FOR_WORKERS}
-
-
-def _taint(text: str) -> dict[str, str]:
-    ((key, value, effect),) = re.findall("^([^=:]+)=?(.*):(.+)$", text)
-    return {"key": key, **({"value": value} if value else {}), "effect": effect}

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib import resources
 from typing import Any
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.model.free_form import deep_merge
+from constructs_lib.model.package_files import package_file
 from constructs_lib.model.versions.kubernetes import Download
 
 PUBLIC = "0644"
@@ -34,7 +34,7 @@ class Payload:
 
 def shipped(scope: ModuleScope, path: str) -> str:
     """A token for one of the package's own files/, which becomes a side file at the same path."""
-    return scope.file(path, resources.files(__package__).joinpath("files", path).read_text("utf-8"))
+    return scope.file(path, package_file("ignition_kubernetes", path))
 
 
 def lines(*items: str) -> str:

@@ -5,11 +5,18 @@ from typing import Annotated
 
 from pydantic import Field
 
-from constructs_lib.k3s_openstack.node_inputs import EmptyIsUnset, OptionalText
+from constructs_lib.k3s_openstack.node_inputs import OptionalText
 from constructs_lib.model.addons import cilium
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.errors import Problem
-from constructs_lib.model.fields import Deferred, HttpUrl, NonEmptyText, Text, matching
+from constructs_lib.model.fields import (
+    Deferred,
+    EmptyIsUnset,
+    HttpUrl,
+    NonEmptyText,
+    Text,
+    matching,
+)
 from constructs_lib.model.free_form import FreeForm
 from constructs_lib.model.networks import Ipv4Cidr
 from constructs_lib.model.secrets import Secret

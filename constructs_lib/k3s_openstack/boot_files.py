@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from constructs_lib.k3s_openstack.groups import node_groups
@@ -10,6 +9,7 @@ from constructs_lib.k3s_openstack.inputs import K3sInputs
 from constructs_lib.k3s_openstack.k3s_settings import group_settings
 from constructs_lib.model.documents.writers import write_yaml
 from constructs_lib.model.errors import Problem
+from constructs_lib.model.package_files import package_file
 
 PROGRAMS = "/usr/local/lib/k3s-boot"
 SETTINGS = "/etc/k3s-boot"
@@ -23,6 +23,8 @@ _INDENT = 4
 
 _UNITS = "/etc/systemd/system"
 
+read_fixed_file = functools.partial(package_file, "k3s_openstack")
+
 
 def fixed_files(is_server: bool) -> dict[str, str]:
     """Where each of the package's files goes, by its name."""
@@ -34,11 +36,6 @@ def fixed_files(is_server: bool) -> dict[str, str]:
         "k3s-boot.service": f"{_UNITS}/k3s-boot.service",
         "prerequisites.conf": f"{_UNITS}/{service}.service.d/prerequisites.conf",
     }
-
-
-@functools.cache
-def read_fixed_file(name: str) -> str:
-    return (Path(__file__).parent / "files" / name).read_text()
 
 
 def registries(config: K3sInputs) -> dict[str, Any]:

@@ -12,18 +12,13 @@ from pydantic import AfterValidator
 from constructs_lib.k3s_openstack import flag_names as names
 from constructs_lib.model.fields import Text
 from constructs_lib.model.free_form import FreeForm
+from constructs_lib.model.node_registration import reserved_labels
 from constructs_lib.model.tokens import has_token
 
 Flags = dict[str, Any]
 
 _FLAG = re.compile(r"--?([A-Za-z][\w-]*)(?:=(.*))?", re.DOTALL)
 _SEVERAL_WORDS = re.compile(r"--?[\w-]+\s")
-_KUBERNETES_LABEL = re.compile(r"([^/=]+\.)?(kubernetes|k8s)\.io/")
-_KUBELET_LABEL = re.compile(
-    r"([^/=]+\.)?(kubelet|node)\.kubernetes\.io/|(beta\.)?kubernetes\.io/(arch|os)="
-    r"|kubernetes\.io/hostname=|beta\.kubernetes\.io/instance-type="
-    r"|(topology|failure-domain\.beta)\.kubernetes\.io/(region|zone)="
-)
 
 
 def parse_arguments(arguments: Sequence[str]) -> Flags:
@@ -83,9 +78,8 @@ def _faults(flags: Flags) -> Iterator[str]:
         elif any(isinstance(each, dict | list | None) for each in values_of(flags, name)):
             yield f"must give {name} a plain value or a list of them"
     for labels in values_of(flags, "node-label"):
-        for label in str(labels).split(","):
-            if _KUBERNETES_LABEL.match(label) and not _KUBELET_LABEL.match(label):
-                yield f"has the label {label}, which stops the kubelet; add it with kubectl label"
+        for key in reserved_labels(str(labels)):
+            yield f"has the label {key}, which stops the kubelet; add it with kubectl label"
 
 
 def _misspellings(flags: Flags) -> Iterator[str]:

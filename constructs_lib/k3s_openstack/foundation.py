@@ -4,11 +4,10 @@ Terraform would otherwise replace all servers at once or delete their volumes, o
 add-on that the running nodes were not set up for.
 """
 
-from cdktf import TerraformResource, TerraformResourceLifecycle
+from cdktf import TerraformResource
 
-from constructs_lib.core.addresses import identifier
+from constructs_lib.core.conditions import fix_settings
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.core.text import Expression, as_text
 from constructs_lib.k3s_openstack.groups import NodeGroup
 from constructs_lib.k3s_openstack.inputs import K3sInputs
 from constructs_lib.k3s_openstack.k3s_settings import pod_ranges
@@ -30,28 +29,5 @@ def guard_foundation(
         "cilium_cni": config.cilium_cni,
         "cloud_controller_manager": config.cloud_controller_manager,
     }
-    wanted = scope.local("foundation", facts)
-    changed = f"[for name, was in self.input : name if try({wanted}[name], was) != was]"
-    address = f"terraform_data.{identifier(scope.id, 'foundation')}"
-    names = as_text(Expression(f'join(", ", {changed})'))
-    guard = scope.add(
-        TerraformData,
-        "foundation",
-        # Until a server exists, a wrong zone or network is only a typo to correct.
-        depends_on=[first_server],
-        lifecycle=TerraformResourceLifecycle(ignore_changes=["input"]),
-    )
-    guard.add_override("input", wanted)
-    guard.add_override(
-        "lifecycle.postcondition",
-        [
-            {
-                "condition": as_text(Expression(f"length({changed}) == 0")),
-                "error_message": (
-                    f"A running cluster cannot change {names}. Undo the edit, or build a new "
-                    f"cluster. To go ahead at the risk of losing this one, add -replace={address}."
-                ),
-            }
-        ],
-    )
-    return guard
+    # Until a server exists, a wrong zone or network is only a typo to correct.
+    return fix_settings(scope, facts, after=[first_server])

@@ -8,7 +8,6 @@ from constructs_lib.k3s_openstack.addon_inputs import AddonInputs
 from constructs_lib.k3s_openstack.flags import AgentSettings, Arguments, Settings
 from constructs_lib.k3s_openstack.node_inputs import (
     AgentNodePool,
-    EmptyIsUnset,
     NodeDefaults,
     OptionalText,
 )
@@ -16,6 +15,7 @@ from constructs_lib.model.base import Config
 from constructs_lib.model.fields import (
     Deferred,
     DnsName,
+    EmptyIsUnset,
     HttpUrl,
     Int,
     NonEmptyText,

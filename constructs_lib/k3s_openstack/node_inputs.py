@@ -10,6 +10,7 @@ from constructs_lib.model.base import Config, rule
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.fields import (
     Deferred,
+    EmptyIsUnset,
     HttpUrl,
     Int,
     KnownText,
@@ -37,7 +38,6 @@ def _as_range(value: Any) -> Any:
     return value
 
 
-EmptyIsUnset = BeforeValidator(lambda value: None if value == "" else value)
 OptionalText = Annotated[Text | None, EmptyIsUnset]
 
 _Version = Annotated[

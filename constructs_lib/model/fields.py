@@ -88,6 +88,8 @@ def matching(pattern: str, wanted: str) -> AfterValidator:
 # Markers go last: `Annotated[Cidr, Deferred]`.
 Deferred = WrapValidator(_unless_string_token)
 DeferredNumber = WrapValidator(_unless_number_token)
+# The originals write "" for a value that is not set.
+EmptyIsUnset = BeforeValidator(lambda value: None if value == "" else value)
 OneOrMany = ListFromOne(_as_list)
 
 Text = Annotated[str, BeforeValidator(_as_text)]
@@ -100,20 +102,20 @@ MAX_NODES = 5000  # the most that Kubernetes supports in one cluster
 NodeCount = Annotated[Int, Field(ge=0, le=MAX_NODES)]
 
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
-_LABEL_NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
-_DNS_NAME = rf"(?=[^/]{{1,253}}(/|$)){_DNS_LABEL}(\.{_DNS_LABEL})*"
+LABEL_NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
+DNS_NAME = rf"(?=[^/]{{1,253}}(/|$)){_DNS_LABEL}(\.{_DNS_LABEL})*"
 
 DnsLabel = Annotated[
     Text,
     matching(_DNS_LABEL, "at most 63 lower-case letters, digits or inner hyphens, like web-1"),
 ]
-DnsName = Annotated[Text, matching(_DNS_NAME, "a lower-case DNS name, like k8s.example.com")]
+DnsName = Annotated[Text, matching(DNS_NAME, "a lower-case DNS name, like k8s.example.com")]
 LabelKey = Annotated[
-    Text, matching(f"({_DNS_NAME}/)?{_LABEL_NAME}", "a Kubernetes label key, like example.com/team")
+    Text, matching(f"({DNS_NAME}/)?{LABEL_NAME}", "a Kubernetes label key, like example.com/team")
 ]
 LabelValue = Annotated[
     Text,
-    matching(f"({_LABEL_NAME})?", "at most 63 letters, digits or inner '-', '_' and '.'"),
+    matching(f"({LABEL_NAME})?", "at most 63 letters, digits or inner '-', '_' and '.'"),
     Deferred,
 ]
 Labels = dict[LabelKey, LabelValue]

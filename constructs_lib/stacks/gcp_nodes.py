@@ -1,14 +1,17 @@
 """What a node needs because it runs on Google Compute Engine."""
 
 from collections.abc import Sequence
-from importlib import resources
+from functools import partial
 
 from constructs_lib.ignition_kubernetes import ExtraFile, ExtraUnit
 from constructs_lib.ignition_kubernetes.host import Additions
 from constructs_lib.ignition_kubernetes.inputs.nodes import Role
 from constructs_lib.ignition_kubernetes.layout import BIN
 from constructs_lib.ignition_kubernetes.payload import PROGRAM, lines
+from constructs_lib.model.package_files import package_file
 from constructs_lib.stacks.gcp_config import GcpKubernetesConfig
+
+_shipped = partial(package_file, "kube_gcp")
 
 
 def google_additions(config: GcpKubernetesConfig, balancer_addresses: Sequence[str]) -> Additions:
@@ -28,7 +31,3 @@ def google_additions(config: GcpKubernetesConfig, balancer_addresses: Sequence[s
         units[name] = ExtraUnit(content=_shipped(name), roles=[*masters, "worker"])
     script = ExtraFile(content=_shipped("remove-gone-nodes.sh"), mode=PROGRAM, roles=masters)
     return Additions({f"{BIN}/remove-gone-nodes": script}, units)
-
-
-def _shipped(name: str) -> str:
-    return resources.files("constructs_lib.kube_gcp").joinpath("files", name).read_text("utf-8")

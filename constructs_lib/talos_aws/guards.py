@@ -1,13 +1,11 @@
-"""Checks that need the state or the cloud, and so wait for Terraform's plan."""
+"""What a plan must find true of the cluster's first settings and of its VPC."""
 
 import ipaddress
-from collections.abc import Mapping
-from typing import Literal
 
-from cdktf import ITerraformDependable, TerraformElement, TerraformResourceLifecycle
+from cdktf import ITerraformDependable
 
+from constructs_lib.core.conditions import fix_settings, require
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.core.text import Expression, as_text
 from constructs_lib.talos_aws.config import TalosConfig
 from providers import aws
 from providers.builtin import TerraformData
@@ -23,49 +21,20 @@ _FIXED = (
 )
 
 
-def require(
-    element: TerraformElement,
-    when: Literal["precondition", "postcondition"],
-    messages: Mapping[str, str],
-) -> None:
-    """Fail with the message of each condition, given as Terraform source, that is false."""
-    checks = [
-        {"condition": Expression(condition), "error_message": message}
-        for condition, message in messages.items()
-    ]
-    element.add_override(f"lifecycle.{when}", as_text(checks))
-
-
 def add_guards(scope: ModuleScope, config: TalosConfig) -> list[ITerraformDependable]:
     """What must pass before anything is built or changed."""
     return [_first_settings(scope, config), _vpc(scope, config)]
 
 
 def _first_settings(scope: ModuleScope, config: TalosConfig) -> TerraformData:
-    """Remembers what the cluster was created with."""
     values = {name: getattr(config, name) for name in _FIXED}
-    current = scope.local("settings", values | {"kubernetes_version": config.kubernetes_release})
-    record = scope.add(
-        TerraformData,
-        "first_settings",
-        lifecycle=TerraformResourceLifecycle(ignore_changes=["input"]),
+    values["kubernetes_version"] = config.kubernetes_release
+    default_moved = (
+        "kubernetes_version is unset, and its default is not the one that this cluster was "
+        "created with. Set it to the version that the cluster runs."
     )
-    record.add_override("input", current)
-    messages = {
-        name: f"{name} cannot change on a running cluster. Put it back, or build a new cluster."
-        for name in _FIXED
-    }
-    if config.kubernetes_version is None:
-        messages["kubernetes_version"] = (
-            "kubernetes_version is unset, and its default is not the one that this cluster was "
-            "created with. Set it to the version that the cluster runs."
-        )
-    require(
-        record,
-        "postcondition",
-        {f'self.input.{name} == {current}["{name}"]': text for name, text in messages.items()},
-    )
-    return record
+    messages = {"kubernetes_version": None if config.kubernetes_version else default_moved}
+    return fix_settings(scope, values, messages=messages)
 
 
 def _vpc(scope: ModuleScope, config: TalosConfig) -> ITerraformDependable:

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     ValidatorFunctionWrapHandler,
     WrapValidator,
@@ -12,7 +11,15 @@ from pydantic import (
 
 from constructs_lib.model.addons import cilium
 from constructs_lib.model.base import Config
-from constructs_lib.model.fields import Deferred, HttpUrl, Int, NodeCount, Text, matching
+from constructs_lib.model.fields import (
+    Deferred,
+    EmptyIsUnset,
+    HttpUrl,
+    Int,
+    NodeCount,
+    Text,
+    matching,
+)
 from constructs_lib.model.free_form import FreeForm
 from constructs_lib.model.networks import Ipv4Cidr
 from constructs_lib.model.versions import minor_of, talos
@@ -42,7 +49,6 @@ def _unless_empty(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     return value if value == "" else handler(value)
 
 
-_EmptyIsUnset = BeforeValidator(lambda value: None if value == "" else value)
 _TalosVersion = Annotated[
     Text,
     matching(rf"v1\.{_RELEASE}", "a Talos release, like v1.14.4"),
@@ -82,7 +88,7 @@ class TalosInputs(Config):
         f"v{talos.OLDEST_TALOS}",
         description="The shape of the machine config, up to `v1.13`. Every later Talos runs it.",
     )
-    kubernetes_version: Annotated[_KubernetesVersion | None, _EmptyIsUnset] = Field(
+    kubernetes_version: Annotated[_KubernetesVersion | None, EmptyIsUnset] = Field(
         None,
         description=f"Default: {talos.PREFERRED_KUBERNETES}, or what a Talos before 1.13 ships.",
     )
@@ -185,10 +191,10 @@ class TalosInputs(Config):
     deploy_external_cloud_provider_iam_policies: bool = Field(
         False, description="Create the IAM roles and instance profiles that the controller needs."
     )
-    iam_instance_profile_control_plane: Annotated[aws.InstanceProfile | None, _EmptyIsUnset] = (
-        Field(None, description="An instance profile of your own, for the control plane.")
+    iam_instance_profile_control_plane: Annotated[aws.InstanceProfile | None, EmptyIsUnset] = Field(
+        None, description="An instance profile of your own, for the control plane."
     )
-    iam_instance_profile_worker: Annotated[aws.InstanceProfile | None, _EmptyIsUnset] = Field(
+    iam_instance_profile_worker: Annotated[aws.InstanceProfile | None, EmptyIsUnset] = Field(
         None, description="An instance profile of your own, for workers."
     )
 

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 from cdktf import TerraformResource, TerraformResourceLifecycle
 
+from constructs_lib.core.conditions import require
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression, as_text
 from constructs_lib.talos_aws import traffic
 from constructs_lib.talos_aws.config import TalosConfig
-from constructs_lib.talos_aws.guards import require
 from constructs_lib.talos_aws.subnets import SubnetList
 from providers import aws
 

@@ -1,36 +1,14 @@
 """The inputs that describe a set of nodes."""
 
-import re
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import Field
 
-from constructs_lib.model.base import Config, rule
-from constructs_lib.model.errors import Problem
-from constructs_lib.model.fields import Int, KnownText, Labels, NodeCount, Text, matching
+from constructs_lib.model.base import Config
+from constructs_lib.model.fields import Int, NodeCount, Text, matching
+from constructs_lib.model.node_registration import NodeLabels, Taints
 from constructs_lib.talos_aws.aws_fields import InstanceType, Tags
 from constructs_lib.talos_aws.patch_files import PatchFiles
-
-TAINT = re.compile(
-    r"(?P<key>[^=:]+)(=(?P<value>[^=:]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)"
-)
-
-# What the NodeRestriction admission plugin lets a worker set under Kubernetes's own domains.
-_RESERVED_LABEL = re.compile(r"(.*\.)?(kubernetes|k8s)\.io/.*")
-_OPEN_LABEL = re.compile(
-    r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|topology\.kubernetes\.io/(region|zone)"
-)
-
-
-def _check_taint(taint: str) -> str:
-    if parts := TAINT.fullmatch(taint):
-        try:
-            TypeAdapter(Labels).validate_python({parts["key"]: parts["value"] or ""})
-            return taint
-        except ValidationError:
-            pass
-    raise ValueError("must be like gpu=true:NoSchedule, or with PreferNoSchedule or NoExecute")
 
 
 class NodeSettings(Config):
@@ -59,26 +37,11 @@ class WorkerGroup(NodeSettings):
     removed_nodes: list[NodeCount] = Field(
         [], description="Numbers to leave out, so that one node can go without the last one."
     )
-    labels: Labels = Field({}, description="Kubernetes labels for each node.")
-    taints: list[Annotated[KnownText, AfterValidator(_check_taint)]] = Field(
+    labels: NodeLabels = Field({}, description="Kubernetes labels for each node.")
+    taints: Taints = Field(
         [], description="Like `gpu=true:NoSchedule`. A node gets them when it joins."
     )
     spot: bool = Field(False, description="Launch new nodes as spot instances.")
-
-    @rule
-    def _a_worker_may_set_its_labels(self) -> Iterator[Problem]:
-        for key in self.labels:
-            if _RESERVED_LABEL.fullmatch(key) and not _OPEN_LABEL.fullmatch(key):
-                yield Problem(
-                    "labels",
-                    f"has {key}, which Kubernetes does not let a worker give itself; "
-                    "use node.kubernetes.io/ or a prefix of your own",
-                )
-
-    @rule
-    def _taints_differ(self) -> Iterator[Problem]:
-        if len({re.sub("=.*:", ":", taint) for taint in self.taints}) < len(self.taints):
-            yield Problem("taints", "has one key twice with the same effect; keep one")
 
 
 class MetadataOptions(Config):

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from constructs_lib.model.node_registration import parse_taint
 from constructs_lib.model.versions.talos import aws_installer_image
 from constructs_lib.talos_aws.config import TalosConfig
-from constructs_lib.talos_aws.node_inputs import TAINT, WorkerGroup
+from constructs_lib.talos_aws.node_inputs import WorkerGroup
 from constructs_lib.talos_aws.traffic import KUBEPRISM
 
 
@@ -61,9 +62,6 @@ def worker_patch(group: WorkerGroup) -> dict[str, Any] | None:
         machine["nodeLabels"] = group.labels
     if group.taints:
         # A worker may not change its own taints, so `nodeTaints` would never take effect.
-        taints = [
-            {part: text for part, text in parts.groupdict().items() if text}
-            for parts in filter(None, map(TAINT.fullmatch, group.taints))
-        ]
+        taints = [parse_taint(taint) for taint in group.taints]
         machine["kubelet"] = {"extraConfig": {"registerWithTaints": taints}}
     return {"machine": machine} if machine else None

@@ -102,6 +102,5 @@ def test_an_edit_that_would_cost_the_cluster_stops_the_plan(edited, edit, named)
     refusal = terraform("plan", "-refresh=false", check=False)
 
     assert refusal.returncode == 1
-    assert "A running cluster cannot change" in refusal.stderr
-    assert named in refusal.stderr.partition("A running cluster")[2]
-    terraform("plan", "-refresh=false", "-replace=terraform_data.cluster_foundation")
+    assert f"{named} cannot change on a running cluster" in " ".join(refusal.stderr.split())
+    terraform("plan", "-refresh=false", "-replace=terraform_data.cluster_first_settings")

@@ -51,7 +51,11 @@ def group(**values):
         ({"worker_groups": [{"name": "a"}, {"name": "a"}]}, "worker_groups.1.name", "duplicates"),
         ({"worker_groups": [{"name": "a.b"}, {"name": "A_b"}]}, "worker_groups.1.name", "a.b"),
         (group(removed_nodes=[2]), "worker_groups.0.removed_nodes", "count from 0"),
-        (group(labels={"node-role.kubernetes.io/a": ""}), "worker_groups.0.labels", "give itself"),
+        (
+            group(labels={"kubernetes.io/a": ""}),
+            "worker_groups.0.labels.kubernetes.io/a.[key]",
+            "is reserved",
+        ),
         (group(taints=["gpu"]), "worker_groups.0.taints.0", "like gpu=true:NoSchedule"),
         (group(taints=["a=b:NoExecute", "a:NoExecute"]), "worker_groups.0.taints", "twice"),
         ({"controlplane_count": 0}, "controlplane_count", "greater than or equal to 1"),

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from pydantic import TypeAdapter, ValidationError
-
 from constructs_lib.ignition_kubernetes.inputs.fields import ClusterFields
-from constructs_lib.ignition_kubernetes.inputs.kinds import (
-    RESERVED_LABEL,
-    Taint,
-    is_reserved_label,
-)
 from constructs_lib.model.base import rule
 from constructs_lib.model.errors import Problem
+from constructs_lib.model.node_registration import (
+    RESERVED_LABEL,
+    TAINT_FORM,
+    parse_taint,
+    reserved_labels,
+)
 from constructs_lib.model.tokens import has_token
 from constructs_lib.model.versions import minor_of
 from constructs_lib.model.versions.kubernetes import REMOVED_FLAGS
@@ -70,21 +69,17 @@ class FlagRules(ClusterFields):
 
     @rule
     def _kubelet_may_set_its_labels(self) -> Iterator[Problem]:
-        labels = self.kubelet_flags.get("node-labels", "")
-        for key in (label.partition("=")[0].strip() for label in labels.split(",")):
-            if is_reserved_label(key):
-                yield Problem("kubelet_flags.node-labels", f"{key} {RESERVED_LABEL}")
+        for key in reserved_labels(self.kubelet_flags.get("node-labels", "")):
+            yield Problem("kubelet_flags.node-labels", f"{key} {RESERVED_LABEL}")
 
     @rule
     def _taints_are_well_formed(self) -> Iterator[Problem]:
         taints = self.kubelet_flags.get("register-with-taints", "")
         for taint in taints.split(",") if taints and not has_token(taints) else ():
-            try:
-                TypeAdapter(Taint).validate_python(taint)
-            except ValidationError:
+            if not parse_taint(taint):
                 yield Problem(
                     "kubelet_flags.register-with-taints",
-                    f"must be taints, like dedicated=gpu:NoSchedule (got {taint!r})",
+                    f"must be taints, {TAINT_FORM} (got {taint!r})",
                 )
 
     @rule

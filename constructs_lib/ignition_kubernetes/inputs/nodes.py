@@ -6,10 +6,11 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
-from constructs_lib.ignition_kubernetes.inputs.kinds import NodeLabels, NodePath, Taint
+from constructs_lib.ignition_kubernetes.inputs.kinds import NodePath
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.fields import Deferred, Text, matching
+from constructs_lib.model.node_registration import NodeLabels, Taints
 from constructs_lib.model.versions.kubernetes import Architecture
 
 Role = Literal["control_plane", "etcd", "worker"]
@@ -79,10 +80,5 @@ class ExtraUnit(_ForRoles):
 
 class WorkerPool(Config):
     labels: NodeLabels = Field({}, description="Labels that its nodes register with.")
-    taints: list[Taint] = Field([], description="Taints, each as `key=value:Effect`.")
+    taints: Taints = Field([], description="Taints, each as `key=value:Effect`.")
     architecture: Architecture | None = Field(None, description="The cluster's if unset.")
-
-    @rule
-    def _taints_differ(self) -> Iterator[Problem]:
-        if len({re.sub("=.*:", ":", taint) for taint in self.taints}) < len(self.taints):
-            yield Problem("taints", "has one key twice with the same effect; keep one")

@@ -71,7 +71,7 @@ class _Reader:
             return self._mapping(path, node)
         if isinstance(node, yaml.SequenceNode):
             return self._builder.sequence(path, node.value, self.value)
-        if not node.style and ":\u00a0" in node.value:  # as pasted from a web page
+        if isinstance(node, yaml.ScalarNode) and not node.style and ":\u00a0" in node.value:
             message = "has a no-break space after a colon; type an ordinary one"
             raise mistake(message, _line(node), path)
         kind, text = node.tag.removeprefix(_TAG), node.value

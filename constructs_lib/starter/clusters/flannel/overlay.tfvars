@@ -1,4 +1,4 @@
-# flannel on the cluster that KUBE_CONFIG_PATH points to.
+# flannel on the cluster that KUBE_CONFIG_PATH points to. `kubesynth schema flannel` lists every input.
+
+# The cluster's pod range.
 cluster_cidr = "10.244.0.0/16"
-vxlan_id     = 1
-vxlan_port   = 8472

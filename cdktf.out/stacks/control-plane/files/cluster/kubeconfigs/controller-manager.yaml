@@ -1,0 +1,18 @@
+apiVersion: v1
+kind: Config
+clusters:
+- name: kubernetes
+  cluster:
+    server: https://127.0.0.1:6443
+    certificate-authority-data: ${jsonencode(base64encode_tls_self_signed_cert_cluster_ca_cert_pem)}
+users:
+- name: system:kube-controller-manager@kubernetes
+  user:
+    client-certificate-data: ${jsonencode(base64encode_tls_locally_signed_cert_cluster_controller_mana)}
+    client-key-data: ${jsonencode(base64encode_tls_private_key_cluster_controller_manager_priv)}
+contexts:
+- name: system:kube-controller-manager@kubernetes
+  context:
+    cluster: kubernetes
+    user: system:kube-controller-manager@kubernetes
+current-context: system:kube-controller-manager@kubernetes
