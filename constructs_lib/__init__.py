@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from constructs_lib.model.exports import lazy_exports
-from providers import lazy, node
+from providers import argument_checks, lazy, node
 
 lazy.install()
+argument_checks.install()
 node.prefer_project_node()
 
 if TYPE_CHECKING:

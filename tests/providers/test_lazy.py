@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import constructs_lib
 from tests.support.project import read_tree
 
 # Runs in every Node process, and records how many binding files that process loaded.
@@ -48,6 +49,16 @@ def test_any_resource_loads_alone_in_either_order_of_imports(project, first):
     assert 0 < node_modules < 20
     assert options_after == options
     assert project.stack("a")["resource"].keys() == {"aws_sns_topic", "aws_sqs_queue"}
+
+
+def test_the_bindings_still_check_a_users_arguments(project):
+    from cdktf_cdktf_provider_aws.sqs_queue import SqsQueue
+
+    stack = constructs_lib.ClusterStack(project.app(), "a")
+    SqsQueue(stack, "good", delay_seconds=1)
+
+    with pytest.raises(TypeError, match="delay_seconds"):
+        SqsQueue(stack, "bad", delay_seconds="soon")
 
 
 @pytest.mark.slow
