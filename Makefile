@@ -35,7 +35,9 @@ docs: synth
 lock: tools
 	$(BIN)/python -m tools lock
 
+# pipenv may have left .venv as a file that points to its own environment.
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kubesynth needs Python 3.11 or later: run make PYTHON=/path/to/python")'
 	@echo "==> Creating .venv"
+	@test -d .venv || rm -f .venv
 	@$(PYTHON) -m venv .venv

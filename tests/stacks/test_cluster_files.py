@@ -59,6 +59,15 @@ def test_every_format_gives_the_same_config(project, ending, text, saved_on_wind
     assert (cluster.name, cluster.config.model_dump()) == ("prod.eu", EXPECTED.model_dump())
 
 
+def test_a_combining_accent_reads_as_the_accented_letter(project):
+    example = (ROOT / "clusters/talos_aws/talos.tfvars").read_text()
+    project.write("talos_aws/a.tfvars", example.replace("platform", "cafe\u0301"))
+
+    (cluster,) = read_clusters(project.folder / "clusters")
+
+    assert cluster.config.tags == {"team": "caf\u00e9"}
+
+
 def test_backups_hidden_files_and_notes_are_passed_over(project):
     project.write("flannel/a.tfvars", SMALLEST)
     for name in [".a.tfvars", "a.tfvars~", "#a.tfvars#", "a.tfvars.bak", "README.md", "old/a.yaml"]:

@@ -1,6 +1,7 @@
 """What the parsers share: limits, duplicate keys, line numbers and the spelling of numbers."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -51,7 +52,8 @@ def read_file(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise mistake(f"is larger than the limit of {MAX_FILE_BYTES // 1024**2} MiB")
-        return path.read_text(encoding="utf-8-sig")
+        # Terraform composes accents too, so two spellings of a letter would differ only in review.
+        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise mistake("is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
