@@ -21,7 +21,7 @@ def bindings_loaded(project: Path) -> list[str]:
 
 def as_shipped(project: Path) -> Command:
     imports = bindings_loaded(project)
-    return Command([sys.executable, APPS / "import_first.py", "main", *imports], project)
+    return Command([sys.executable, APPS / "import_first.py", "synth", *imports], project)
 
 
 def cdktn_imports(project: Path) -> Command:
