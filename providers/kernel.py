@@ -20,7 +20,12 @@ _PROGRAM = "program.js"
 _ASSEMBLIES = ("constructs", "cdktf")
 # The kernel talks on descriptor 3, which Popen has no argument for.
 _INPUT_AS_3 = ["/bin/sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh"]
-_OPTIONS = ["--max-old-space-size=4096", "--max-semi-space-size=8", "--preserve-symlinks"]
+_OPTIONS = [
+    "--max-old-space-size=4096",
+    "--max-semi-space-size=8",
+    "--preserve-symlinks",
+    f"--require={Path(__file__).with_name('kernel_preload.js')}",
+]
 
 
 class Kernel:

@@ -21,6 +21,8 @@ _MOST_UNREAD = 32
 class _Channel(process._NodeProcess):
     def __init__(self, connection: socket.socket, unread: int) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
+        # jsii has made the arguments plain already, and would walk them a second time.
+        self._serializer.register_unstructure_hook(dict, lambda plain: plain)
         self._requests = connection.makefile("wb")
         self._process: Any = SimpleNamespace(stdin=self._requests, stdout=connection.makefile("rb"))
         self._unread = unread
