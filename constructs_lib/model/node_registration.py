@@ -11,11 +11,13 @@ RESERVED_LABEL = "is reserved, and a kubelet that is given it will not start; us
 TAINT_FORM = "like gpu=true:NoSchedule, or with PreferNoSchedule or NoExecute"
 
 _OF_KUBERNETES = re.compile(r"(.+\.)?(kubernetes|k8s)\.io/.*")
-# What the NodeRestriction admission plugin lets a kubelet set under those domains.
-_OF_THE_KUBELET = re.compile(
-    r"(.+\.)?(kubelet|node)\.kubernetes\.io/.*|(beta\.)?kubernetes\.io/(arch|os)"
-    r"|kubernetes\.io/hostname|beta\.kubernetes\.io/instance-type"
-    r"|(topology|failure-domain\.beta)\.kubernetes\.io/(region|zone)"
+# The NodeRestriction admission plugin lets a kubelet set these two kinds under those domains.
+_OPEN = re.compile(
+    r"(.+\.)?(kubelet|node)\.kubernetes\.io/.*|topology\.kubernetes\.io/(region|zone)"
+)
+BUILT_IN_LABEL = re.compile(
+    r"(beta\.)?kubernetes\.io/(arch|os)|kubernetes\.io/hostname|beta\.kubernetes\.io/instance-type"
+    r"|failure-domain\.beta\.kubernetes\.io/(region|zone)"
 )
 _TAINT = (
     rf"(?P<key>({DNS_NAME}/)?{LABEL_NAME})(=(?P<value>{LABEL_NAME})?)?"
@@ -26,7 +28,11 @@ _TAINT = (
 def reserved_labels(flag: str) -> list[str]:
     """The keys that a kubelet may not set, in a flag's value like `a=1,b=2`."""
     keys = (label.partition("=")[0].strip() for label in flag.split(","))
-    return [k for k in keys if _OF_KUBERNETES.fullmatch(k) and not _OF_THE_KUBELET.fullmatch(k)]
+    return [
+        key
+        for key in filter(_OF_KUBERNETES.fullmatch, keys)
+        if not (_OPEN.fullmatch(key) or BUILT_IN_LABEL.fullmatch(key))
+    ]
 
 
 def parse_taint(taint: str) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """The inputs that describe a set of nodes."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from constructs_lib.model.base import Config
+from constructs_lib.model.base import Config, rule
+from constructs_lib.model.errors import Problem
 from constructs_lib.model.fields import Int, NodeCount, Text, matching
-from constructs_lib.model.node_registration import NodeLabels, Taints
+from constructs_lib.model.node_registration import BUILT_IN_LABEL, NodeLabels, Taints
 from constructs_lib.talos_aws.aws_fields import InstanceType, Tags
 from constructs_lib.talos_aws.patch_files import PatchFiles
 
@@ -42,6 +44,12 @@ class WorkerGroup(NodeSettings):
         [], description="Like `gpu=true:NoSchedule`. A node gets them when it joins."
     )
     spot: bool = Field(False, description="Launch new nodes as spot instances.")
+
+    @rule
+    def _labels_leave_the_built_in_ones_alone(self) -> Iterator[Problem]:
+        for key in filter(BUILT_IN_LABEL.fullmatch, self.labels):
+            advice = "use node.kubernetes.io/ or a prefix of your own"
+            yield Problem("labels", f"has {key}, which is Kubernetes's to set; {advice}")
 
 
 class MetadataOptions(Config):

@@ -56,6 +56,12 @@ def group(**values):
             "worker_groups.0.labels.kubernetes.io/a.[key]",
             "is reserved",
         ),
+        (
+            group(labels={"node-role.kubernetes.io/a": ""}),
+            "worker_groups.0.labels.node-role.kubernetes.io/a.[key]",
+            "is reserved",
+        ),
+        (group(labels={"kubernetes.io/hostname": "a"}), "worker_groups.0.labels", "to set"),
         (group(taints=["gpu"]), "worker_groups.0.taints.0", "like gpu=true:NoSchedule"),
         (group(taints=["a=b:NoExecute", "a:NoExecute"]), "worker_groups.0.taints", "twice"),
         ({"controlplane_count": 0}, "controlplane_count", "greater than or equal to 1"),
