@@ -5,15 +5,14 @@ It hands those bindings, and nothing else, stand-ins for the modules that the ch
 
 import builtins
 import functools
-import re
-import sys
 import typing
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import SourceFileLoader
 from types import ModuleType, NoneType, SimpleNamespace
 from typing import Any, Self
 
-_GENERATED = re.compile(r"(constructs|cdktf)(\._jsii)?|cdktf_cdktf_provider_\w+\.\w+")
+from providers.import_hook import use_loader
+
+_GENERATED = r"(constructs|cdktf)(\._jsii)?|cdktf_cdktf_provider_\w+\.\w+"
 _STAND_INS: dict[str, SimpleNamespace] = {}
 
 
@@ -22,7 +21,7 @@ def install() -> None:
     _STAND_INS["typing"] = _typing_with(get_type_hints=functools.cache(typing.get_type_hints))
     _STAND_INS["importlib.metadata"] = SimpleNamespace(version=_version)
     _STAND_INS["typeguard"] = SimpleNamespace(check_type=_check_type)
-    sys.meta_path.insert(0, _Finder)
+    use_loader(_GENERATED, _Loader)
 
 
 def switch_off() -> None:
@@ -65,17 +64,6 @@ def _check_type(argname: str, value: object, expected_type: Any) -> None:
 
 def _import(name: str, *arguments: Any) -> object:
     return _STAND_INS.get(name) or __import__(name, *arguments)
-
-
-class _Finder:
-    @staticmethod
-    def find_spec(
-        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if _GENERATED.fullmatch(name) else None
-        if spec and spec.origin:
-            spec.loader = _Loader(name, spec.origin)
-        return spec
 
 
 class _Loader(SourceFileLoader):

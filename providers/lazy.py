@@ -6,19 +6,16 @@ As shipped, importing a binding loads every resource of its provider on both sid
 import atexit
 import functools
 import importlib
-import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-_BINDING_PREFIX = "cdktf_cdktf_provider_"
+from providers.import_hook import use_loader
 
 
 def install() -> None:
     """Load lazily every binding that is imported from now on, by us or by the user."""
-    if _BindingFinder not in sys.meta_path:
-        sys.meta_path.insert(0, _BindingFinder)
+    use_loader(r"cdktf_cdktf_provider_[^.]*", _BindingLoader)
 
 
 def load_submodule(package: str, name: str) -> ModuleType:
@@ -31,19 +28,6 @@ def load_submodule(package: str, name: str) -> ModuleType:
             if error.name != qualified:
                 raise
     raise AttributeError(f"module {package!r} has no attribute {name!r}")
-
-
-class _BindingFinder:
-    @staticmethod
-    def find_spec(
-        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if not name.startswith(_BINDING_PREFIX) or "." in name:
-            return None
-        spec = PathFinder.find_spec(name)
-        if spec and spec.origin:
-            spec.loader = _BindingLoader(name, spec.origin)
-        return spec
 
 
 class _BindingLoader(SourceFileLoader):
