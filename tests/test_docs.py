@@ -5,10 +5,8 @@ import sys
 
 import pytest
 
-from tests.support.processes import ROOT
-from tools.docs import regenerated
+from tools.docs import PAGES, regenerated
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

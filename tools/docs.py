@@ -3,7 +3,6 @@
 
 import json
 import re
-import sys
 import tempfile
 import typing
 from collections.abc import Callable, Iterator
@@ -19,6 +18,8 @@ from constructs_lib.review import as_text, graph, review
 from constructs_lib.stacks.cluster_folder import read_clusters
 from constructs_lib.stacks.packages import PACKAGES
 from tools.layout import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 _GENERATED = re.compile(r"(<!-- (\w+): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _SAMPLE_EDIT = {"kubernetes_api_allowed_cidr": "0.0.0.0/0", "workers_count": 1}
@@ -105,8 +106,7 @@ def regenerated(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in (
-        map(Path, sys.argv[1:]) if sys.argv[1:] else [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    ):
-        if (page := regenerated(path.read_text())) != path.read_text():
-            path.write_text(page)
+    for path in PAGES:
+        page = path.read_text()
+        if (current := regenerated(page)) != page:
+            path.write_text(current)

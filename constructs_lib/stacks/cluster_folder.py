@@ -35,9 +35,11 @@ def read_clusters(folder: Path, halfway: Callable[[], None] = lambda: None) -> l
     if not folder.is_dir():
         message = "is not a folder; run from the project's root, or set CLUSTERS_DIR"
         raise InputError(Problem("", message, str(folder)))
-    complaints = {path: _misplaced(folder, path) for path in _candidates(folder)}
-    problems = {path: [Problem("", why, str(path))] for path, why in complaints.items() if why}
-    placed = [path for path in complaints if path not in problems]
+    problems: dict[Path, list[Problem]] = {}
+    for path in _candidates(folder):
+        complaint = _misplaced(folder, path)
+        problems[path] = [Problem("", complaint, str(path))] if complaint else []
+    placed = [path for path in problems if not problems[path]]
     # Loading the HCL parser takes nearly as long as loading the configs.
     parsed_files = on_another_core(lambda: [parse_file(path) for path in placed])
     from constructs_lib.stacks.cluster_file import read_cluster
@@ -54,9 +56,9 @@ def read_clusters(folder: Path, halfway: Callable[[], None] = lambda: None) -> l
         except InputError as error:
             problems[file.path] = list(error.problems)
     # A file that a cluster names, such as a patch, is not a cluster itself.
-    paths = [path for path in complaints if path.resolve() not in referenced]
-    found = [problem for path in paths for problem in problems.get(path, [])]
-    found += _name_clashes([path for path in paths if not complaints[path]])
+    paths = [path for path in problems if path.resolve() not in referenced]
+    found = [problem for path in paths for problem in problems[path]]
+    found += _name_clashes(sorted({*placed} & {*paths}))
     if not paths:
         example = folder / "flannel" / "overlay.tfvars"
         found.append(Problem("", f"has no cluster files, such as {example}", str(folder)))

@@ -47,10 +47,11 @@ class Topology:
         for address in sorted(self._members.get(group, ())):
             member = self._stack.resources[address]
             name = pool(member.name).rstrip("_-")
-            if not member.type.endswith("_template"):
+            if member.type.endswith("_template"):
+                for user in self._links.get(address, []):
+                    sizes[name] += whole_number(user.values.get("target_size")) or 0
+            else:
                 sizes[name] += 1
-            for user in self._links.get(address, []) if member.type.endswith("_template") else ():
-                sizes[name] += whole_number(user.values.get("target_size")) or 0
         if len(sizes) == 1 and sizes.total():
             return [counted(sizes.total(), "machine")]
         return [f"{name}: {size}" if size else name for name, size in sizes.items()]
