@@ -1,6 +1,5 @@
 """Where state goes, and what never goes with it."""
 
-import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -8,6 +7,7 @@ from constructs import Construct
 
 from constructs_lib import ClusterStack, StackSettings
 from constructs_lib.core.scope import ModuleScope
+from tests.support.processes import serving
 from tests.support.project import problems
 
 
@@ -71,13 +71,11 @@ def test_http_state_is_locked_stored_and_shared(project):
 
         do_GET = do_POST = do_LOCK = do_UNLOCK = answer  # noqa: N815
 
-    with HTTPServer(("127.0.0.1", 0), StateServer) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with serving(HTTPServer(("127.0.0.1", 0), StateServer)) as server:
         address = f"http://127.0.0.1:{server.server_port}/state"
         synth_pair(project, {"http": {"address": address, "lock_path": "/lock"}})
         project.terraform("maker").init().apply()
         outputs = project.terraform("reader").init().apply().outputs()
-        server.shutdown()
 
     assert outputs == {"value": "passed on"}
     assert stored.keys() == {"/state/maker", "/state/reader"}

@@ -6,10 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.ignition_kubernetes.support import ON_AWS, deploy
-from tests.support.charts import serving
 from tests.support.control_plane_checks import assert_kubelet_accepts
 from tests.support.ignition import EC2_METADATA, Node, files_of
-from tests.support.processes import run
+from tests.support.processes import run, serving
 from tests.support.project import Project
 
 pytestmark = pytest.mark.slow

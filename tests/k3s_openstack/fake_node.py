@@ -12,8 +12,7 @@ from ssl import PROTOCOL_TLS_SERVER, SSLContext
 
 import yaml
 
-from tests.support.charts import serving
-from tests.support.processes import run
+from tests.support.processes import run, serving
 
 _SYSTEM_PATH = re.compile(r"(?<![\w./-])/(etc|var/lib|usr/local|dev/disk)/")
 # Nothing else is on the node's PATH, so no script can reach this machine's own disks or firewall.

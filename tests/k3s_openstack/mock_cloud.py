@@ -12,7 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.support.mocked import mocked_state, write_state
+from tests.support.mocked import mocked_state, state_entry, write_state
 
 SUBNET_RANGE = "10.0.0.0/24"
 LOAD_BALANCER_IP = "10.0.0.200"
@@ -120,11 +120,4 @@ def _state_entry(resource):
             kinds = {key: type(each) for key, each in values[name].items()}
             fields = {key: "bool" if kind is bool else "string" for key, kind in kinds.items()}
             values[name] = {"value": values[name], "type": ["object", fields]}
-    instance = {"schema_version": resource["schema_version"], "attributes": values}
-    if "index" in resource:
-        instance["index_key"] = resource["index"]
-    return {
-        **{key: resource[key] for key in ("mode", "type", "name")},
-        "provider": f'provider["{resource["provider_name"]}"]',
-        "instances": [instance],
-    }
+    return state_entry(resource, values)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+from tests.support.mocked import mocked_apply, state_entry, write_state
 from tests.support.processes import free_port
 
 OLDEST, NEWEST = "6.38.0", "7.33.0"
@@ -49,11 +50,7 @@ class MockedApply:
 
     def __init__(self, terraform):
         self.terraform = terraform
-        tests = terraform.folder / "tests"
-        tests.mkdir(exist_ok=True)
-        (tests / "apply.tftest.hcl").write_text(_MOCKS)
-        messages = map(json.loads, terraform("test", "-json", "-verbose").stdout.splitlines())
-        state = next(each["test_state"] for each in messages if each["type"] == "test_state")
+        state = mocked_apply(terraform, _MOCKS)
         self._listed = state["root_module"]["resources"]
         self.resources = {each["address"]: each["values"] for each in self._listed}
         self.outputs = {name: each["value"] for name, each in state["outputs"].items()}
@@ -80,25 +77,14 @@ class MockedApply:
         bindings = of_type(self.resources, "storage_bucket_iam_binding").values()
         return [name for each in bindings if each["bucket"] == bucket for name in each["members"]]
 
-    def as_state(self):
-        """A state file for the real provider to plan against. The mock knows no defaults."""
+    def save_as_state(self, path):
+        """For the real provider to plan against. The mock knows no defaults."""
         defaults = planned(self.terraform)
-        resources = [
-            {
-                "mode": each["mode"],
-                "type": each["type"],
-                "name": each["name"],
-                "provider": f'provider["{each["provider_name"]}"]',
-                "instances": [
-                    {
-                        "schema_version": each["schema_version"],
-                        "attributes": _overlaid(each["values"], defaults.get(each["address"])),
-                    }
-                ],
-            }
+        resources = (
+            state_entry(each, _overlaid(each["values"], defaults.get(each["address"])))
             for each in self._listed
-        ]
-        return json.dumps({"version": 4, "serial": 1, "lineage": "mocked", "resources": resources})
+        )
+        write_state(path, {}, resources)
 
 
 class Deployed:
@@ -109,7 +95,7 @@ class Deployed:
         project.write("kube_gcp/a.json", values).synth()
         self._terraform = terraform_for(project, "a", version)
         self._state = project.folder / "mocked.tfstate"
-        self._state.write_text(MockedApply(self._terraform).as_state())
+        MockedApply(self._terraform).save_as_state(self._state)
         self.changes = {}
 
     def destroyed(self, edit, *arguments):

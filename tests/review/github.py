@@ -2,13 +2,14 @@
 
 import json
 import tempfile
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import UnixStreamServer
 from urllib.parse import parse_qs, urlsplit
+
+from tests.support.processes import serving
 
 BOT = "github-actions[bot]"
 REPOSITORY = "owner/infra"
@@ -70,9 +71,5 @@ def mock_github():
                 "GITHUB_REPOSITORY": REPOSITORY,
             }
         )
-        with UnixStreamServer(f"{folder}/api", Handler) as listener:
-            threading.Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
-            try:
-                yield github
-            finally:
-                listener.shutdown()
+        with serving(UnixStreamServer(f"{folder}/api", Handler)):
+            yield github

@@ -154,7 +154,7 @@ def google(tmp_path_factory):
     values = example("kube_gcp") | {"protect_data": False}
     edited = EditedCluster(tmp_path_factory.mktemp("google"), "kube_gcp", values)
     terraform = terraform_for(edited.project, "a")
-    (edited.project.folder / "tfstate/a.tfstate").write_text(MockedApply(terraform).as_state())
+    MockedApply(terraform).save_as_state(edited.project.folder / "tfstate/a.tfstate")
     return edited, terraform
 
 

@@ -1,13 +1,12 @@
 """Small stand-ins for published Helm charts, served on loopback."""
 
 import functools
-import threading
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import yaml
 
-from tests.support.processes import run
+from tests.support.processes import run, serving
 
 _RECORD = """\
 apiVersion: v1
@@ -23,17 +22,6 @@ data:
 class _QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
-
-
-@contextmanager
-def serving(web):
-    """Runs an HTTP server in a thread, for the length of the block."""
-    with web:
-        threading.Thread(target=web.serve_forever, daemon=True).start()
-        try:
-            yield web
-        finally:
-            web.shutdown()
 
 
 @contextmanager

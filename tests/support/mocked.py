@@ -3,17 +3,35 @@
 import json
 
 
-def mocked_state(terraform, test_source):
-    """Gives the resources by address, and the outputs, after the source's one run."""
+def mocked_apply(terraform, test_source):
+    """The state, as Terraform's JSON, after the source's one run."""
     (terraform.folder / "mocked.tftest.hcl").write_text(test_source)
-    report = terraform.init()("test", "-json", "-verbose", check=False)
+    report = terraform("test", "-json", "-verbose", check=False)
     messages = [json.loads(line) for line in report.stdout.splitlines()]
     assert report.returncode == 0, [each for each in messages if each["type"] == "diagnostic"]
     (state,) = (each["test_state"] for each in messages if each["type"] == "test_state")
+    return state
+
+
+def mocked_state(terraform, test_source):
+    """Gives the resources by address, and the outputs' values."""
+    state = mocked_apply(terraform.init(), test_source)
     return (
         {each["address"]: each for each in state["root_module"]["resources"]},
         {name: output["value"] for name, output in state.get("outputs", {}).items()},
     )
+
+
+def state_entry(resource, attributes):
+    """A resource of a mocked apply, as `write_state` takes it."""
+    instance = {"schema_version": resource["schema_version"], "attributes": attributes}
+    if "index" in resource:
+        instance["index_key"] = resource["index"]
+    return {
+        **{key: resource[key] for key in ("mode", "type", "name")},
+        "provider": f'provider["{resource["provider_name"]}"]',
+        "instances": [instance],
+    }
 
 
 def write_state(path, outputs, resources=()):

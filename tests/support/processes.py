@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -78,3 +79,14 @@ def server(command, log, ready, env=None):
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def serving(listener):
+    """Runs a socket server in a thread, for the length of the block."""
+    with listener:
+        threading.Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield listener
+        finally:
+            listener.shutdown()

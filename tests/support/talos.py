@@ -9,12 +9,11 @@ import base64
 import json
 import re
 import tempfile
-import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-from tests.support.processes import run
+from tests.support.processes import run, serving
 
 _META_ARGUMENTS = ("depends_on", "lifecycle")
 CREDENTIALS = {
@@ -134,10 +133,6 @@ def talos_stand_in(folder):
         def log_message(self, *_):
             pass
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
+    with serving(HTTPServer(("127.0.0.1", 0), Handler)) as listener:
         stand_in.url = f"http://127.0.0.1:{listener.server_port}/"
-        threading.Thread(target=listener.serve_forever, daemon=True).start()
-        try:
-            yield stand_in
-        finally:
-            listener.shutdown()
+        yield stand_in
