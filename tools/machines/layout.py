@@ -5,7 +5,7 @@ from pathlib import Path
 from tools.layout import SOURCES, TOOLS
 
 # Each gets an extension, and its images on the one disk. The tests use the last by default.
-KUBERNETES_VERSIONS = ("1.34.3",)
+KUBERNETES_VERSIONS = ("1.33.4", "1.34.3")
 COREDNS_VERSION = "1.8.4"
 
 # No registry has these. CoreDNS's is named apart because it is older than the one that nodes get.
