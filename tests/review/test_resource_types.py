@@ -1,4 +1,4 @@
-"""resource_types.toml against the schemas of the real providers."""
+"""The tables of resource types against the schemas of the real providers."""
 
 import json
 

@@ -42,7 +42,7 @@ _CERTAINTY = {"replace": Certainty.YES, "may_replace": Certainty.MAYBE}
 
 @dataclass
 class Outcome:
-    # By effect: one of those in resource_types.toml, or "ignored".
+    # By effect: one of those in the resource_types package, or "ignored".
     changes: dict[str, list[Change]] = field(default_factory=dict)
 
     @property

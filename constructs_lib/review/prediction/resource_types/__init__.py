@@ -1,4 +1,25 @@
-"""What is known of each resource type, from resource_types.toml."""
+"""What an edit does to each resource type, from the tables in this folder.
+
+A type that is in none of them "may be replaced" by any edit.
+
+Each entry lists attribute paths, with * for all. The most exact path decides, and an attribute
+that is not listed is updated in place.
+
+  replace         Terraform destroys the resource and makes another.
+  may_replace     It does so in some cases, or with some versions of the provider.
+  in_place        An exception to a wider entry.
+  grow_only       Replaced if the number or version goes down.
+  never_shrinks   Planned as an update, which the cloud refuses if the number goes down.
+  replace_if_set  Replaced if it is set or unset.
+  replace_if      Replaced if the named switch is on.
+  rebuild         Planned as an update, but the machine's root disk is written anew.
+  restart         Planned as an update, which stops the machine.
+  first_boot      Planned as an update, but only a new machine reads it.
+  volatile        Results that an update in place changes.
+  secret          Never shown. Attributes with names like `password` need no entry.
+  holds           What is lost with it, which decides its risks; see consequences.py.
+  also            Types of which the same is true.
+"""
 
 import functools
 import pathlib
@@ -67,10 +88,11 @@ def resource_type(name: str) -> ResourceType:
 
 @functools.cache
 def type_table() -> dict[str, dict[str, Any]]:
-    table = tomllib.loads(pathlib.Path(__file__).with_suffix(".toml").read_text())
+    files = sorted(pathlib.Path(__file__).parent.glob("*.toml"))
     return {
         name: entry
-        for first, entry in table.items()
+        for file in files
+        for first, entry in tomllib.loads(file.read_text()).items()
         for name in [first, *entry.get("also", "").split()]
     }
 
