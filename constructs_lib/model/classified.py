@@ -71,7 +71,11 @@ def _settings(
     for name, field in type(owner).model_fields.items():
         edit, given = own_edit(field) or around, getattr(owner, name)
         is_guarded = edit is not None and edit.edit_class in ("fixed", "steps")
-        if not is_guarded and (parts := list(_configs_in(given))):
+        if edit and edit.by_parts:
+            for key, part in _configs_in(given):
+                inner = replace(edit, by_parts=False)
+                yield from _settings(whole, part, f"{prefix}{name}.{key}", inner)
+        elif not is_guarded and (parts := list(_configs_in(given))):
             for key, part in parts:
                 yield from _settings(whole, part, f"{prefix}{name}.{key}", edit)
         elif edit:

@@ -33,6 +33,8 @@ class Edit:
     advice: str = ""
     # Dotted paths into a free-form value. These are fixed, whatever the rest of it is.
     fixed_inside: tuple[str, ...] = ()
+    # For a nested config: each of its inputs is guarded by its own class, and none if it is unset.
+    by_parts: bool = False
 
 
 def fixed(*, value: str | None = None, name: str | None = None, advice: str = "") -> Edit:

@@ -53,6 +53,16 @@ class BalancerFacts:
 
 
 @dataclass(frozen=True)
+class LoginFacts:
+    """What a client needs for `oidc_login`. None of it is secret."""
+
+    issuer_url: str
+    client_id: str
+    scopes: Sequence[str] = ()
+    ca_certificate: str | None = None
+
+
+@dataclass(frozen=True)
 class PlanCheck:
     """A check of a module's own, which stops a plan that changes all of `changes`."""
 
@@ -82,6 +92,11 @@ class Facts:
     # An input that is not here is applied in place, or is unset and waits for new nodes.
     settings: Mapping[str, Setting] = field(default_factory=dict)
     checks: Sequence[PlanCheck] = ()
+    # The range of the network, if the module makes it.
+    created_network: str | None = None
+    login: LoginFacts | None = None
+    # The names of the add-ons that the user asked for, built-in ones such as metrics-server too.
+    addons: Sequence[str] = ()
 
 
 def guard_names(module_id: str) -> tuple[str, ...]:

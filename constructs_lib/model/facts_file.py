@@ -9,7 +9,7 @@ import yaml
 
 from constructs_lib.model.documents.writers import write_compact_yaml
 from constructs_lib.model.errors import InputError, Problem
-from constructs_lib.model.facts import BalancerFacts, Facts, PlanCheck, PoolFacts
+from constructs_lib.model.facts import BalancerFacts, Facts, LoginFacts, PlanCheck, PoolFacts
 from constructs_lib.model.settings import UNKNOWN, Setting
 from constructs_lib.model.tokens import has_token
 from constructs_lib.model.traffic import Traffic
@@ -48,6 +48,7 @@ def _facts(given: Mapping[str, Any]) -> Facts:
         "pools": pools,
         "balancers": [_build(BalancerFacts, each) for each in given.get("balancers", ())],
         "traffic": [_build(Traffic, each) for each in given.get("traffic", ())],
+        "login": _build(LoginFacts, given["login"]) if "login" in given else None,
         "checks": [_build(PlanCheck, each) for each in given.get("checks", ())],
         "settings": {
             name: _build(Setting, each) for name, each in given.get("settings", {}).items()

@@ -122,3 +122,7 @@ HttpUrl = Annotated[
     matching(r"https?://[^\s/@]+(/\S*)?", "an http:// or https:// URL with no credentials in it"),
     Deferred,
 ]
+
+# For `matching`, with the kind of block filled in.
+PEM = r"(?s).*-----BEGIN ({0})-----.+-----END \1-----\s*"
+Certificate = Annotated[Text, matching(PEM.format("CERTIFICATE"), "a PEM certificate"), Deferred]

@@ -11,7 +11,7 @@ from constructs_lib.ignition_kubernetes.inputs.fields import BlankIsUnset
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.edits import Edit, fixed
 from constructs_lib.model.errors import Problem
-from constructs_lib.model.fields import Deferred, Int, Text, matching
+from constructs_lib.model.fields import PEM, Certificate, Deferred, Int, Text, matching
 from constructs_lib.model.secrets import secret_format
 from constructs_lib.model.secrets_policy.shapes import has_private_key
 from constructs_lib.model.tokens import has_token
@@ -28,13 +28,9 @@ SIGNERS = {
 }
 AUTHORITIES = tuple(dict.fromkeys(SIGNERS.values()))
 
-_PEM = r"(?s).*-----BEGIN ({0})-----.+-----END \1-----\s*"
-_Certificate = Annotated[
-    Annotated[Text, matching(_PEM.format("CERTIFICATE"), "a PEM certificate"), Deferred] | None,
-    BlankIsUnset,
-]
+_Certificate = Annotated[Certificate | None, BlankIsUnset]
 _PublicKey = Annotated[
-    Annotated[Text, matching(_PEM.format("(?:RSA )?PUBLIC KEY"), "a PEM public key"), Deferred]
+    Annotated[Text, matching(PEM.format("(?:RSA )?PUBLIC KEY"), "a PEM public key"), Deferred]
     | None,
     BlankIsUnset,
 ]

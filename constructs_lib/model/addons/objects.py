@@ -25,14 +25,14 @@ def cluster_role(name: str, verbs: Sequence[str], resources: Mapping[str, list[s
     return _rbac_object("ClusterRole", name, rules=rules)
 
 
-def cluster_binding(name: str, role: str, kind: str, subject: str) -> Manifest:
-    """Give a cluster role to a User, a Group or a ServiceAccount of kube-system."""
+def cluster_binding(name: str, role: str, kind: str, *subjects: str) -> Manifest:
+    """Give a cluster role to Users, Groups or ServiceAccounts of kube-system."""
     where = {"namespace": NAMESPACE} if kind == "ServiceAccount" else {"apiGroup": _RBAC}
     return _rbac_object(
         "ClusterRoleBinding",
         name,
         roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
-        subjects=[{"kind": kind, "name": subject, **where}],
+        subjects=[{"kind": kind, "name": subject, **where} for subject in subjects],
     )
 
 
