@@ -51,6 +51,11 @@ class ClusterStack(TerraformStack):
         return name
 
 
+def is_module(stack: TerraformStack) -> bool:
+    """Whether HCL calls the stack as a child module, perhaps several times in one root."""
+    return isinstance(stack, ClusterStack) and getattr(stack.settings, "module", False)
+
+
 def _drop_notes(terraform: dict[str, Any]) -> None:
     """CDKTF's notes to itself would be a third of what a reviewer reads."""
     terraform["//"]["metadata"].pop("overrides", None)
