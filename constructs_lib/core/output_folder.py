@@ -11,6 +11,7 @@ from constructs_lib.core import departures, local_state
 from constructs_lib.core.publish import StackOutput, exclusive_use, publish, refuse_obstacles
 from constructs_lib.core.written_files import LIST_FILE, list_text, written_in
 from constructs_lib.model.errors import InputError, Problem
+from constructs_lib.model.stack_names import cluster_stack_of
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,13 @@ def update_output(
     rendered: Collection[RenderedStack],
     current: Collection[str],
     clusters_folder: str | None,
+    *,
+    only: Collection[str] | None = None,
 ) -> None:
-    """`current` names all of the app's stacks, also those that are not ours to write."""
+    """`current` names all of the app's stacks, also those that are not ours to write.
+
+    With `only`, the one stack that can go is the former add-on stack of one of those.
+    """
     with exclusive_use(outdir):
         outputs: list[StackOutput] = []
         states: list[Path] = []
@@ -45,6 +51,8 @@ def update_output(
                     problems += _taking_over(stack.name, state, owner)
         refuse_obstacles(outdir, outputs)
         leaving = departures.find_departures(outdir, current, clusters_folder)
+        if only is not None:
+            leaving = [each for each in leaving if cluster_stack_of(each.folder.name) in only]
         problems += [problem for departure in leaving for problem in departure.objections()]
         if problems:
             raise InputError(*problems)
@@ -55,7 +63,7 @@ def update_output(
         for departure in leaving:
             departure.carry_out()
         publish(outdir, outputs)
-        if clusters_folder:
+        if clusters_folder and only is None:
             _mention_state_without_a_stack(outdir, states)
 
 

@@ -41,7 +41,8 @@ def read_cluster(file: ParsedFile, package: Package, referenced: set[Path]) -> C
 
     def validate(kind: type[_Config], given: Any, *within: str) -> _Config | None:
         try:
-            return kind.model_validate(given, context=FileContext(path.parent, referenced))
+            context = FileContext(lambda _: path.parent, referenced)
+            return kind.model_validate(given, context=context)
         except ValidationError as failure:
             for error in failure.errors():
                 field = (str(part) for part in error["loc"] if part not in ("", "[key]"))
