@@ -6,13 +6,14 @@ check does any of them reach the output folder, together with its side files.
 
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import jsii
 import pydantic_core
 from cdktf import (
+    App,
     Aspects,
     IAspect,
     IStackSynthesizer,
@@ -69,11 +70,14 @@ class ManagedStack(Construct):
         """Writes all of the app's stacks when CDKTF asks for the first of them."""
         outdir = session.outdir
         if self._written_to != outdir:
-            for stack in _write_app(self.node.root, session):
+            app = self.node.root
+            stacks, ours = _stacks_of(app)
+            _write(app, stacks, ours, session)
+            for stack in ours:
                 stack._written_to = outdir
         self._written_to = None
 
-    def render(self, scratch: "_ScratchSession") -> RenderedStack:
+    def render(self, scratch: "_Session") -> RenderedStack:
         self._cdktf_synthesizer.synthesize(scratch)
         folder = Path(scratch.outdir, "stacks", self.name)
         if not (folder / STACK_FILE).exists():
@@ -90,28 +94,54 @@ class ManagedStack(Construct):
         return RenderedStack(self.name, terraform, {**files, **copied})
 
 
-def _write_app(app: IConstruct, session: ISynthesisSession) -> list[ManagedStack]:
+def write_app(app: App, only: Collection[str] | None = None) -> None:
+    """As `app.synth()`, but it can leave out all stacks except those with the ids in `only`."""
+    stacks, ours = _stacks_of(app)
+    # All of them, as one that is left out may need an output of one that is written.
+    for stack in stacks.values():
+        stack.prepare_stack()
+    if complaints := app.node.validate():
+        raise InputError(*(Problem("", complaint) for complaint in complaints))
+    session = _Session(app.outdir, app.manifest, app.skip_validation)
+    _write(app, stacks, ours, session, only)
+    written_by_us = {stack.name for stack in ours}
+    for name, stack in stacks.items():
+        if name not in written_by_us and (only is None or name in only):
+            stack.synthesizer.synthesize(session)
+    app.manifest.write_to_file()
+
+
+def _stacks_of(app: IConstruct) -> tuple[dict[str, TerraformStack], list[ManagedStack]]:
+    """All of them by id, and those that hold our modules."""
     everything = app.node.find_all()
-    ours = [each for each in everything if isinstance(each, ManagedStack)]
-    names = {each.node.id for each in everything if isinstance(each, TerraformStack)}
+    stacks = {each.node.id: each for each in everything if isinstance(each, TerraformStack)}
+    return stacks, [each for each in everything if isinstance(each, ManagedStack)]
+
+
+def _write(
+    app: IConstruct,
+    names: Collection[str],
+    ours: Collection[ManagedStack],
+    session: ISynthesisSession,
+    only: Collection[str] | None = None,
+) -> None:
     # Before any is rendered, as a provider's settings can add outputs to another stack.
     for stack in ours:
         stack.providers.create()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "stacks").mkdir()
-        scratch = _ScratchSession(folder, session)
-        rendered = [stack.render(scratch) for stack in ours]
+        scratch = _Session(folder, session.manifest, session.skip_validation)
+        rendered = [stack.render(scratch) for stack in ours if only is None or stack.name in only]
         clusters_folder = app.node.try_get_context(CLUSTERS_FOLDER)
         update_output(Path(session.outdir), rendered, names, clusters_folder)
-    return ours
 
 
 @jsii.implements(ISynthesisSession)
-class _ScratchSession:
-    def __init__(self, outdir: str, real: ISynthesisSession) -> None:
+class _Session:
+    def __init__(self, outdir: str, manifest: Manifest, skip_validation: bool | None) -> None:
         self._outdir = outdir
-        self._manifest = real.manifest
-        self._skip_validation = real.skip_validation
+        self._manifest = manifest
+        self._skip_validation = skip_validation
 
     @property
     def outdir(self) -> str:

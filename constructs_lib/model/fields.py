@@ -4,6 +4,7 @@
 """
 
 import re
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import (
@@ -67,7 +68,15 @@ class ListFromOne(BeforeValidator):
         return {"anyOf": [as_list, as_list["items"]]}
 
 
-def matching(pattern: str, wanted: str) -> AfterValidator:
+@dataclass(frozen=True)
+class Format(AfterValidator):
+    """Shows what `matching` was given, so that Terraform can check a variable in the same way."""
+
+    pattern: str = ""
+    wanted: str = ""
+
+
+def matching(pattern: str, wanted: str) -> Format:
     """Require a format. `wanted` completes the sentence "must be ..."."""
 
     def check(value: str) -> str:
@@ -75,7 +84,7 @@ def matching(pattern: str, wanted: str) -> AfterValidator:
             raise ValueError(f"must be {wanted}")
         return value
 
-    return AfterValidator(check)
+    return Format(check, pattern, wanted)
 
 
 # Markers go last: `Annotated[Cidr, Deferred]`.

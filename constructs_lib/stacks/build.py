@@ -1,31 +1,46 @@
 """Builds and writes one stack for each cluster."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import cast
 
 from cdktf import App
+from constructs import Construct
 
 from constructs_lib.core.departures import name_of_clusters_folder
 from constructs_lib.core.publish import cannot_write
 from constructs_lib.core.stack import ClusterStack
-from constructs_lib.core.synthesis import CLUSTERS_FOLDER
+from constructs_lib.core.synthesis import CLUSTERS_FOLDER, write_app
 from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.stacks.cluster_file import Cluster
 
 
 def build(clusters: Sequence[Cluster], outdir: Path | None = None) -> None:
-    # Imported before the first call to Node, which is still loading.
-    constructs = [cluster.package.construct_class() for cluster in clusters]
+    app = new_app(clusters[0].file.parent.parent, outdir)
+    for cluster in clusters:
+        add_cluster(app, cluster)
+    write(app)
+
+
+def new_app(clusters_folder: Path, outdir: Path | None = None) -> App:
     outdir = outdir or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
     _make_folders(outdir)
-    source = name_of_clusters_folder(clusters[0].file.parent.parent, outdir)
-    app = App(outdir=str(outdir), stack_traces=False, context={CLUSTERS_FOLDER: source})
-    for cluster, construct in zip(clusters, constructs, strict=True):
-        stack = ClusterStack(app, cluster.name, cluster.settings)
-        construct(stack, cluster.package.construct_id, cluster.config)
+    source = name_of_clusters_folder(clusters_folder, outdir)
+    return App(outdir=str(outdir), stack_traces=False, context={CLUSTERS_FOLDER: source})
+
+
+def add_cluster(app: App, cluster: Cluster) -> Construct:
+    """Makes the cluster's stack, and gives the module's construct in it."""
+    stack = ClusterStack(app, cluster.name, cluster.settings)
+    construct_class = cluster.package.construct_class()
+    return cast(Construct, construct_class(stack, cluster.package.construct_id, cluster.config))
+
+
+def write(app: App, only: Collection[str] | None = None) -> None:
+    """Writes all of the app's stacks, or only those with these ids."""
     try:
-        app.synth()
+        write_app(app, only)
     except RuntimeError as error:
         # jsii hands back only the text of an error that is raised during synth.
         raise InputError(*(Problem("", line) for line in str(error).splitlines())) from error
