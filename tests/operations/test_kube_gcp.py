@@ -20,6 +20,7 @@ from constructs_lib.operations.flatcar.stamps import file_in
 from constructs_lib.operations.registrations import NODES
 from constructs_lib.operations.roll import Roll
 from constructs_lib.operations.survey import take_survey
+from tests.ignition_kubernetes.support import own_authority
 from tests.kube_gcp.examples import COMPLETE, OWN
 from tests.kube_gcp.offline import Deployed
 from tests.operations.google_cluster import (
@@ -36,8 +37,6 @@ from tests.support.processes import free_port, run, serving
 from tests.support.project import Project
 
 slow = pytest.mark.slow
-# It warns of keys from strangers. These are the user's own, of any kind that Terraform takes.
-pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_dict method")
 
 VALUES = COMPLETE | {
     "worker_instance_count": 2,
@@ -413,6 +412,45 @@ def test_credentials_are_found_in_terraforms_order(tmp_path, monkeypatch):
     assert found() == "default"
 
 
+FEDERATED = {
+    "type": "external_account",
+    "audience": "//iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/a",
+    "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+    "token_url": "https://sts.example.com/v1/token",
+}
+FROM_AWS = {"environment_id": "aws1", "regional_cred_verification_url": "https://sts.example.com"}
+ACCOUNT_KEY = {"client_email": "a@example.com", "token_uri": "https://example.com/token"}
+IMPERSONATED = {
+    "source_credentials": json.loads(key("a")),
+    "service_account_impersonation_url": "https://example.com/a@example.com:generateAccessToken",
+}
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+@pytest.mark.parametrize(
+    ("document", "module"),
+    [
+        (
+            ACCOUNT_KEY | {"type": "service_account", "private_key": own_authority()[1]},
+            "service_account",
+        ),
+        (json.loads(key("a")), "credentials"),
+        (FEDERATED | {"credential_source": {"file": "token"}}, "identity_pool"),
+        (FEDERATED | {"credential_source": {"executable": {"command": "token"}}}, "pluggable"),
+        (FEDERATED | {"credential_source": FROM_AWS}, "aws"),
+        (
+            FEDERATED | json.loads(key("a")) | {"type": "external_account_authorized_user"},
+            "external_account_authorized_user",
+        ),
+        (IMPERSONATED | {"type": "impersonated_service_account"}, "impersonated_credentials"),
+    ],
+)
+def test_each_type_of_key_is_read(tmp_path, document, module):
+    found = credentials_of(with_provider(tmp_path, credentials=json.dumps(document)))
+    assert type(found).__module__.rpartition(".")[2] == module
+    assert not found.requires_scopes
+
+
 def test_the_stacks_account_is_impersonated(tmp_path):
     account = "deployer@example-project.iam.gserviceaccount.com"
     credentials = credentials_of(with_provider(tmp_path, impersonate_service_account=account))
@@ -425,6 +463,7 @@ def test_the_stacks_account_is_impersonated(tmp_path):
         ({}, "Cannot sign in to Google Cloud: File no-such-file was not found"),
         ({"credentials": '{"private_key": "hidden'}, "neither JSON nor the path"),
         ({"credentials": '{"type": "service_account", "private_key": "hidden"}'}, "Cannot sign in"),
+        ({"credentials": '{"type": "hidden"}'}, "one of the types service_account, "),
         ({"access_token": "${var.token}"}, "Set TF_VAR_token"),
         ({"access_token": "${data.a.b.token}"}, "Only Terraform can work out"),
     ],

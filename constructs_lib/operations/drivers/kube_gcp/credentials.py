@@ -3,14 +3,22 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import google.auth
-from google.auth import impersonated_credentials
+from google.auth import (
+    aws,
+    external_account_authorized_user,
+    identity_pool,
+    impersonated_credentials,
+    pluggable,
+)
 from google.auth.credentials import Credentials
 from google.auth.exceptions import GoogleAuthError
-from google.oauth2.credentials import Credentials as AccessToken
+from google.oauth2 import service_account
+from google.oauth2.credentials import Credentials as UserCredentials
 
 from constructs_lib.operations.errors import OperationError
 
@@ -24,7 +32,7 @@ def credentials_of(stack_folder: Path) -> Credentials:
     if not (token or key):
         token, key = _variable("GOOGLE_OAUTH_ACCESS_TOKEN"), _variable(*_KEY_VARIABLES)
     try:
-        found = AccessToken(token) if token else _from_key(key, stack_folder)
+        found = UserCredentials(token) if token else _from_key(key, stack_folder)
     except GoogleAuthError as error:
         raise OperationError(f"Cannot sign in to Google Cloud: {error.args[0]}") from None
     account = provider.setting("impersonate_service_account", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT")
@@ -35,8 +43,8 @@ def credentials_of(stack_folder: Path) -> Credentials:
 
 def _from_key(key: str, stack_folder: Path) -> Credentials:
     """A key is JSON, or the path of a file. With none, the application default credentials."""
-    found: Credentials
     if not key:
+        found: Credentials
         found, _ = google.auth.default(_SCOPES)
         return found
     try:
@@ -48,8 +56,44 @@ def _from_key(key: str, stack_folder: Path) -> Credentials:
         # Those errors would quote the key.
         message = "Google's credentials are neither JSON nor the path of a JSON file."
         raise OperationError(message) from None
-    found, _ = google.auth.load_credentials_from_dict(document, _SCOPES)
+    try:
+        return _LOADERS[document["type"]](document, scopes=_SCOPES)
+    except (KeyError, TypeError, ValueError):
+        raise OperationError(
+            "Cannot sign in to Google Cloud: the credentials must be a whole key of one of the "
+            f"types {', '.join(_LOADERS)}."
+        ) from None
+
+
+def _external_account(document: dict[str, Any], scopes: list[str]) -> Credentials:
+    """Workload identity federation has a class for each source of the outside token."""
+    source = document["credential_source"]
+    found: Credentials
+    if "environment_id" in source:
+        found = aws.Credentials.from_info(document, scopes=scopes)
+    elif "executable" in source:
+        found = pluggable.Credentials.from_info(document, scopes=scopes)
+    else:
+        found = identity_pool.Credentials.from_info(document, scopes=scopes)
     return found
+
+
+def _external_user(document: dict[str, Any], scopes: list[str]) -> Credentials:
+    """Its scopes were settled when the user signed in."""
+    found: Credentials = external_account_authorized_user.Credentials.from_info(document)
+    return found
+
+
+# By the type that a key states.
+_LOADERS: dict[str, Callable[..., Credentials]] = {
+    "service_account": service_account.Credentials.from_service_account_info,
+    "authorized_user": UserCredentials.from_authorized_user_info,
+    "external_account": _external_account,
+    "external_account_authorized_user": _external_user,
+    "impersonated_service_account": (
+        impersonated_credentials.Credentials.from_impersonated_service_account_info
+    ),
+}
 
 
 def _variable(*names: str) -> str:
