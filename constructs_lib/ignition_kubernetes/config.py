@@ -21,7 +21,8 @@ from constructs_lib.ignition_kubernetes.inputs.snapshots import EtcdSnapshots
 from constructs_lib.model.base import rule
 from constructs_lib.model.edits import Fixed, InPlace, NewNodes, fixed, in_steps
 from constructs_lib.model.errors import Problem, suggest
-from constructs_lib.model.fields import DnsLabel, Port
+from constructs_lib.model.fields import Deferred, DnsLabel, Port
+from constructs_lib.model.oidc_login import OidcLoginInput, conflicts_with_login
 from constructs_lib.model.tokens import has_token
 from constructs_lib.model.traffic import KUBELET_PORT
 
@@ -57,12 +58,13 @@ class IgnitionConfig(IgnitionSettings):
     etcd_snapshots: NewNodes[EtcdSnapshots | None] = Field(
         None, description="Where members store snapshots. Without it there are none."
     )
-    cluster_name: NewNodes[DnsLabel] = Field(
+    cluster_name: NewNodes[Annotated[DnsLabel, Deferred]] = Field(
         "kubernetes", description="Names the kubeconfigs' context."
     )
     config_base_url: InPlace[SourceUrl | None] = Field(
         None, description="Where you will store the whole configs. Adds `pointer_ignition`."
     )
+    oidc_login: OidcLoginInput = None
 
     @property
     def api_port(self) -> int:
@@ -94,6 +96,20 @@ class IgnitionConfig(IgnitionSettings):
     def _base_url_takes_a_name(self) -> Iterator[Problem]:
         if {"?", "#"} & set(self.config_base_url or ""):
             yield Problem("config_base_url", "must end in a path, to which each name is added")
+
+    @rule
+    def _the_login_has_one_source(self) -> Iterator[Problem]:
+        if not self.oidc_login:
+            return
+        for field in ("apiserver_flags", "audit_log_flags"):
+            for flag in filter(conflicts_with_login, getattr(self, field)):
+                yield Problem(f"{field}.{flag}", "clashes with oidc_login; remove one of them")
+
+    @rule
+    def _the_issuer_is_not_the_clusters_own(self) -> Iterator[Problem]:
+        if self.oidc_login and self.oidc_login.issuer_url == self.token_issuer:
+            message = "is the issuer of the cluster's service-account tokens; name your provider"
+            yield Problem("oidc_login.issuer_url", message)
 
     @rule
     def _api_port_is_free(self) -> Iterator[Problem]:

@@ -68,6 +68,8 @@ def control_plane_payload(
     files[layout.ENCRYPTION_CONFIG] = File(
         scope.data_file("config/encryption.yaml", encryption), SECRET
     )
+    if config.oidc_login and (authority := config.oidc_login.ca_certificate):
+        files[layout.ISSUER_AUTHORITY] = text_file(scope, "config/oidc-login-ca.pem", authority)
     own = Payload(files | _keys(credentials) | _kubeconfigs(scope, config, credentials))
     own += _kubelet_certificate(scope, config) + _own_api(scope, config, credentials.api)
     return own + _etcd_report(scope, config) if config.etcd_members else own

@@ -44,6 +44,7 @@ def facts_of(config: IgnitionConfig, module_id: str) -> Facts:
         traffic=node_traffic(config),
         outputs=outputs,
         settings=cluster_settings(config) | member_removal_guard(len(members)),
+        login=config.oidc_login.facts() if config.oidc_login else None,
     )
 
 

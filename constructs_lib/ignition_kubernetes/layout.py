@@ -16,6 +16,7 @@ ETCD_DISK = "/var/lib/etcd-disk"
 
 AUDIT_POLICY = f"{CONFIG}/policy.yaml"
 ENCRYPTION_CONFIG = f"{CONFIG}/encryption.yaml"
+ISSUER_AUTHORITY = f"{CONFIG}/oidc-login-ca.pem"
 UNITS = "/etc/systemd/system"
 
 # No file of the user's can take the place of one of these, or of a folder above it.
@@ -31,7 +32,7 @@ FILES = (
     *(f"{ETC}/{name}" for name in ("*.conf", "*.args", "api-endpoint", "etcd-endpoints", "stamp")),
     *(f"{ETCD}/{name}" for name in ("member.env", "data-device", "snapshot-settings", "s3[.-]*")),
     *(f"{OPT}/{name}" for name in ("*gz", "*.txt", "bin/*", "credential-providers/*")),
-    *(f"{PKI}/etcd/ca.crt", f"{ETCD}/pki/*", f"{CHARTS}/*.args"),
+    *(f"{PKI}/etcd/ca.crt", f"{ETCD}/pki/*", f"{CHARTS}/*.args", ISSUER_AUTHORITY),
     *("/etc/containerd/config.toml", "/etc/containerd/certs.d/*/hosts.toml"),
     *("/etc/extensions/kubernetes.raw", "/etc/systemd/network/10-vpc-cni.network"),
     *("/etc/modules-load.d/kubernetes.conf", "/etc/sysctl.d/90-kubernetes.conf"),

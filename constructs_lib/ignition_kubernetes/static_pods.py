@@ -84,6 +84,8 @@ def _apiserver(config: IgnitionConfig) -> dict[str, str]:
         flags["authentication-token-webhook-config-file"] = config.auth_webhook_config_path
     if config.enable_irsa and config.oidc_config.issuer:
         flags["api-audiences"] = config.oidc_config.api_audiences
+    if config.oidc_login:
+        flags |= config.oidc_login.api_server_flags(layout.ISSUER_AUTHORITY)
     return flags
 
 

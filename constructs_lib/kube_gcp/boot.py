@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from constructs_lib.kube_gcp.inputs.roles import CFSSL, ETCD, MASTER, WORKER
 from constructs_lib.kube_gcp.pools import DEFAULT_POOL
 from constructs_lib.kube_gcp.site import Site
+from constructs_lib.model.facts import LoginFacts
 from constructs_lib.model.secrets import Withheld
 from constructs_lib.model.settings import Setting
 from constructs_lib.model.tokens import SCALAR_TOKEN
@@ -27,6 +28,8 @@ class Software:
     versions: Mapping[str, str] = field(default_factory=dict)
     outputs: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Setting] = field(default_factory=dict)
+    login: LoginFacts | None = None
+    addons: Sequence[str] = ()
     # As `state_facts` takes it.
     compared: Mapping[str, str] = field(default_factory=dict)
 

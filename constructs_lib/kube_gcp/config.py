@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from constructs_lib.kube_gcp.inputs.derived import USER_DATA_INPUTS, DerivedValues
-from constructs_lib.kube_gcp.inputs.fields import FLATCAR_DISK_GB, part_of_link
+from constructs_lib.kube_gcp.inputs.derived import USER_DATA_INPUTS
+from constructs_lib.kube_gcp.inputs.fields import FLATCAR_DISK_GB
 from constructs_lib.kube_gcp.inputs.machine_types import is_arm
+from constructs_lib.kube_gcp.inputs.network_rules import NetworkRules
 from constructs_lib.kube_gcp.inputs.roles import CFSSL, MASTER, ROLES, WORKER
 from constructs_lib.model.base import rule
 from constructs_lib.model.errors import Problem
@@ -15,21 +16,8 @@ _MOST_TAGS = 64
 _CFSSL_SETTINGS = ("cfssl_server_address", "cfssl_machine_type", "cfssl_data_volume_id")
 
 
-class GcpConfig(DerivedValues):
+class GcpConfig(NetworkRules):
     """Kubernetes machines on Google Compute Engine."""
-
-    def more_nodes_than(self, most: int, reason: str) -> Iterator[Problem]:
-        """A problem with the largest pool, if masters and workers can outnumber `most`."""
-        sizes = {
-            "master_instance_count": self.master_instance_count,
-            "worker_instance_count": self.worker_instance_count,
-        }
-        for name, pool in self.worker_pools.items():
-            field = "autoscaling.max_count" if pool.autoscaling else "instance_count"
-            sizes[f"worker_pools.{name}.{field}"] = pool.size[1]
-        if (total := sum(sizes.values())) > most:
-            largest = max(sizes, key=sizes.__getitem__)
-            yield Problem(largest, f"makes up to {total} nodes with the other pools, but {reason}")
 
     @rule
     def _kubernetes_supports_the_size(self) -> Iterator[Problem]:
@@ -78,20 +66,9 @@ class GcpConfig(DerivedValues):
                 yield Problem(f"worker_pools.{name}.user_data", message)
 
     @rule
-    def _cfssl_has_its_own_address(self) -> Iterator[Problem]:
-        if not self.has_own_user_data:
-            return
-        address = self.cfssl_server_address
-        if address is None:
-            message = "is required with your own user data; give a free address in the subnetwork"
-            yield Problem("cfssl_server_address", message)
-        elif address in self.etcd_addresses:
-            message = f"is also in etcd_addresses; give each machine its own (got {address})"
-            yield Problem("cfssl_server_address", message)
-
-    @rule
     def _an_address_for_each_member(self) -> Iterator[Problem]:
-        yield from self._one_for_each_member("etcd_addresses", self.etcd_addresses)
+        if self.etcd_addresses is not None:
+            yield from self._one_for_each_member("etcd_addresses", self.etcd_addresses)
 
     @rule
     def _user_data_for_each_member(self) -> Iterator[Problem]:
@@ -102,27 +79,6 @@ class GcpConfig(DerivedValues):
         if len(items) != self.etcd_instance_count:
             message = f"must have one item for each of the {self.etcd_instance_count} members"
             yield Problem(field, f"{message} in etcd_instance_count (got {len(items)})")
-
-    @rule
-    def _zones_are_in_the_region(self) -> Iterator[Problem]:
-        yield from self._outside_the_region("available_zones", self.available_zones)
-
-    @rule
-    def _pools_are_in_the_region(self) -> Iterator[Problem]:
-        for name, pool in self.worker_pools.items():
-            yield from self._outside_the_region(f"worker_pools.{name}.zones", pool.zones or [])
-
-    def _outside_the_region(self, field: str, zones: list[str]) -> Iterator[Problem]:
-        for zone in zones:
-            if not has_token(zone + self.region) and zone[:-2] != self.region:
-                yield Problem(field, f"must hold only zones of {self.region} (got {zone})")
-
-    @rule
-    def _subnetwork_is_in_the_region(self) -> Iterator[Problem]:
-        linked = part_of_link(self.subnetwork_link, "regions")
-        if linked not in (None, self.region) and not has_token(self.region):
-            message = f"must be a subnetwork in {self.region} (got one in {linked})"
-            yield Problem("subnetwork_link", message)
 
     @rule
     def _public_api_has_ranges(self) -> Iterator[Problem]:

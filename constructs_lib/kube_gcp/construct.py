@@ -16,8 +16,8 @@ from constructs_lib.kube_gcp.inputs.roles import CFSSL, ETCD, MASTER, WORKER
 from constructs_lib.kube_gcp.instance_groups import add_group
 from constructs_lib.kube_gcp.instances import Server, add_server
 from constructs_lib.kube_gcp.load_balancer import Balancer, add_health_check
-from constructs_lib.kube_gcp.network import add_nat, add_record, reserve_address
-from constructs_lib.kube_gcp.site import Site
+from constructs_lib.kube_gcp.network import add_nat, add_record, existing_site, reserve_address
+from constructs_lib.kube_gcp.new_network import CreatedNetwork
 from constructs_lib.kube_gcp.snapshots import add_snapshot_schedule
 from constructs_lib.kube_gcp.traffic import OWN_SOFTWARE_TRAFFIC, outside_traffic
 from constructs_lib.model.errors import InputError, Problem
@@ -32,16 +32,18 @@ class GcpCluster(Construct):
     def __init__(self, scope: Construct, id: str, config: GcpConfig) -> None:
         super().__init__(scope, id)
         self.config = config
-        self._site = site = Site(ModuleScope(self), config)
-        site.scope.use_provider(google.PROVIDER)
+        module, wanted = ModuleScope(self), config.create_network
+        module.use_provider(google.PROVIDER)
+        self.created_network = created = CreatedNetwork(module, config, wanted) if wanted else None
+        self._site = site = created.site if created else existing_site(module, config)
         self.accounts = {role: add_account(site, role) for role in config.roles}
         self._addresses = {
-            node.id: reserve_address(site, node) for node in pools.fixed_nodes(config)
+            id: reserve_address(site, id, ip) for id, ip in pools.fixed_addresses(config).items()
         }
         # The balancer asks for any free address, which could be one of these.
         self.balancer = Balancer(site, public=False, after=list(self._addresses.values()))
         self.public_balancer = Balancer(site, public=True) if config.api_public else None
-        self.nat = add_nat(site) if config.create_nat else None
+        self.nat = add_nat(site) if config.create_nat or created else None
 
         software = self._software()
         self.traffic = [*software.traffic, *outside_traffic(config)]
@@ -58,7 +60,7 @@ class GcpCluster(Construct):
         self.health_check = add_health_check(site, software.health_path)
         for balancer in self.balancers:
             balancer.serve(self.masters.manager.instance_group, self.health_check.id)
-        refuse_replacement(site.scope, self._lasting_resources())
+        refuse_replacement(site.scope, self._lasting_resources(), created)
 
         self.master_address = config.master_address
         self.cfssl_data_volumeid = config.cfssl_data_volume_id
@@ -100,7 +102,7 @@ class GcpCluster(Construct):
             add_server(site, node, self._addresses[node.id], boot, accounts[ETCD], after)
             for node, boot in zip(pools.etcd_members(config), boots.etcd, strict=True)
         ]
-        add_record(site, ETCD, f"etcd.{config.dns_domain}", config.etcd_addresses)
+        add_record(site, ETCD, f"etcd.{config.domain}", config.member_addresses)
         after = [*after, self.balancer.record]
         masters = pools.master_pool(config)
         self.masters = add_group(site, masters, boots.master, accounts[MASTER], after)

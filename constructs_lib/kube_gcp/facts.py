@@ -34,6 +34,9 @@ def facts_of(
         traffic=traffic,
         outputs=software.outputs,
         settings={**_settings(config), **software.settings},
+        created_network=config.create_network.cidr if config.create_network else None,
+        login=software.login,
+        addons=software.addons,
     )
 
 
@@ -84,7 +87,7 @@ def _settings(config: GcpConfig) -> dict[str, Setting]:
     has_own = as_setting_text(config.has_own_user_data)
     settings["own_user_data"] = Setting("fixed", has_own, advice=_SOFTWARE_STAYS)
     settings |= member_removal_guard(config.etcd_instance_count)
-    for number, ip in enumerate(config.etcd_addresses):
+    for number, ip in enumerate(config.member_addresses):
         settings[f"etcd_addresses.{number}"] = Setting("fixed", ip, advice=_MEMBERS_KEEP_ADDRESSES)
     for node in pools.fixed_nodes(config):
         disk_type = Setting("fixed", node.disk_type, advice=_DISKS_KEEP_THEIR_TYPE)

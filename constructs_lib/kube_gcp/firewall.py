@@ -18,7 +18,7 @@ def add_firewall_rule(site: Site, flow: Traffic) -> TerraformResource:
         project=config.network_project,
         name=site.name(f"allow-{flow.name.replace('_', '-')}"),
         description=flow.reason,
-        network=config.network,
+        network=site.network,
         direction="INGRESS",
         allow=[google.compute_firewall.ComputeFirewallAllow(protocol=flow.protocol, ports=ports)],
         source_tags=[config.role_tag(role) for role in flow.from_roles] or None,

@@ -30,6 +30,7 @@ def add_account(site: Site, role: str) -> Account:
         project=config.project_id,
         account_id=site.name(role),
         display_name=f"The {role} machines of the cluster {config.cluster_name}",
+        depends_on=site.apis,
     )
     account = Account(resource, resource.email, [])
     granted = {

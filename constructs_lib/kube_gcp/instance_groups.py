@@ -98,7 +98,7 @@ def _add_template(
             )
         ],
         network_interface=[
-            templates.ComputeInstanceTemplateNetworkInterface(subnetwork=config.subnetwork)
+            templates.ComputeInstanceTemplateNetworkInterface(subnetwork=site.subnetwork)
         ],
         # The account's roles set the limits, not the scope.
         service_account=templates.ComputeInstanceTemplateServiceAccount(

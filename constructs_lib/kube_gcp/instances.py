@@ -93,7 +93,7 @@ def add_server(
         ],
         network_interface=[
             instances.ComputeInstanceNetworkInterface(
-                subnetwork=config.subnetwork, network_ip=address.address
+                subnetwork=site.subnetwork, network_ip=address.address
             )
         ],
         service_account=instances.ComputeInstanceServiceAccount(

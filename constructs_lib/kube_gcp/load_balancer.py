@@ -24,6 +24,7 @@ def add_health_check(
             else None
         ),
         tcp_health_check=None if path else checks.ComputeRegionHealthCheckTcpHealthCheck(port=port),
+        depends_on=site.apis,
     )
 
 
@@ -42,7 +43,7 @@ class Balancer:
         self._id = "api_public" if public else "api"
         self._name = site.name("master-public-lb" if public else "master-lb")
         self._scheme = "EXTERNAL" if public else "INTERNAL"
-        self._subnetwork = None if public else config.subnetwork
+        self._subnetwork = None if public else site.subnetwork
         self.address = site.scope.add(
             google.compute_address.ComputeAddress,
             self._id,
@@ -50,7 +51,7 @@ class Balancer:
             name=self._name,
             address_type=self._scheme,
             subnetwork=self._subnetwork,
-            depends_on=list(after) or None,
+            depends_on=list(after) or site.apis,
         )
         self.ip = self.address.address
         self.host = config.public_master_address if public else config.master_address
@@ -83,7 +84,7 @@ class Balancer:
             ip_address=self.ip,
             ip_protocol="TCP",
             ports=[str(site.config.api_port)],
-            network=None if self._public else site.config.network,
+            network=None if self._public else site.network,
             subnetwork=self._subnetwork,
             # The firewall says who may connect, whichever region their VPN ends in.
             allow_global_access=None if self._public else True,

@@ -59,7 +59,7 @@ class FixedNode:
 
 def master_pool(config: GcpConfig) -> Pool:
     given = WorkerPool(
-        instance_count=config.master_instance_count, instance_type=config.master_instance_type
+        instance_count=config.master_instance_count, instance_type=config.machine_type(MASTER)
     )
     return _resolve(config, MASTER, DEFAULT_POOL, given)
 
@@ -72,42 +72,48 @@ def worker_pools(config: GcpConfig) -> list[Pool]:
 
 
 def etcd_members(config: GcpConfig) -> list[FixedNode]:
-    zones = config.available_zones
+    zones = config.zones
     return [
         FixedNode(
             role=ETCD,
             number=number,
-            host=f"{number}.etcd.{config.dns_domain}",
-            ip=config.etcd_addresses[number],
+            host=f"{number}.etcd.{config.domain}",
+            ip=config.member_addresses[number],
             zone=zones[number % len(zones)],
-            machine_type=config.etcd_machine_type,
+            machine_type=config.machine_type(ETCD),
             device=device,
             disk_gb=config.etcd_data_volume_size,
-            disk_type=disk_type(config.etcd_machine_type, "pd-ssd"),
+            disk_type=disk_type(config.machine_type(ETCD), "pd-ssd"),
         )
         for number, device in enumerate(config.etcd_data_volume_ids)
     ]
 
 
 def cfssl_server(config: GcpConfig) -> FixedNode | None:
-    if not config.has_own_user_data or config.cfssl_server_address is None:
+    if config.cfssl_address is None:
         return None
     return FixedNode(
         role=CFSSL,
         number=None,
-        host=f"cfssl.{config.dns_domain}",
-        ip=config.cfssl_server_address,
-        zone=config.available_zones[0],
-        machine_type=config.cfssl_machine_type,
+        host=f"cfssl.{config.domain}",
+        ip=config.cfssl_address,
+        zone=config.zones[0],
+        machine_type=config.machine_type(CFSSL),
         device=config.cfssl_data_volume_id,
         disk_gb=_CFSSL_DISK_GB,
-        disk_type=disk_type(config.cfssl_machine_type),
+        disk_type=disk_type(config.machine_type(CFSSL)),
     )
 
 
 def fixed_nodes(config: GcpConfig) -> list[FixedNode]:
     server = cfssl_server(config)
     return [server, *etcd_members(config)] if server else etcd_members(config)
+
+
+def fixed_addresses(config: GcpConfig) -> dict[str, str]:
+    """By the id of the node that has each, or that will have it once it is added."""
+    members = {f"{ETCD}_{number}": ip for number, ip in enumerate(config.reserved_member_addresses)}
+    return {CFSSL: config.cfssl_address, **members} if config.cfssl_address else members
 
 
 def _resolve(config: GcpConfig, role: str, name: str, given: WorkerPool) -> Pool:
@@ -118,9 +124,9 @@ def _resolve(config: GcpConfig, role: str, name: str, given: WorkerPool) -> Pool
         cloud_name="-".join(filter(None, (role, config.cluster_name, name))),
         size=given.size,
         autoscaling=given.autoscaling,
-        machine_type=given.instance_type or config.worker_instance_type,
+        machine_type=given.instance_type or config.machine_type(WORKER),
         disk_gb=given.disk_size,
-        zones=given.zones or config.available_zones,
+        zones=given.zones or config.zones,
         spot=given.spot,
         tags=config.tags(role, *given.instance_tags),
     )

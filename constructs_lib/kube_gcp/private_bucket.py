@@ -31,6 +31,7 @@ class PrivateBucket:
             uniform_bucket_level_access=True,
             public_access_prevention="enforced",
             labels=site.labels(id),
+            depends_on=site.apis,
             **settings,
         )
         self.name = self.bucket.name

@@ -1,7 +1,10 @@
-"""What every part of a cluster shares: its scope, its config, and how it names things."""
+"""What every part of a cluster shares: its scope, its config, its network and its names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
+
+from cdktf import TerraformResource
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.kube_gcp.config import GcpConfig
@@ -16,6 +19,12 @@ class _Location(TypedDict):
 class Site:
     scope: ModuleScope
     config: GcpConfig
+    # Paths, and a name. Each has a token in it if the module makes the thing, so its users wait.
+    network: str
+    subnetwork: str
+    dns_zone: str
+    # For `depends_on` of each resource that uses neither these nor another of the cluster's.
+    apis: Sequence[TerraformResource] | None = None
 
     @property
     def location(self) -> _Location:

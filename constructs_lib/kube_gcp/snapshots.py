@@ -54,6 +54,7 @@ def add_snapshot_schedule(site: Site, members: Sequence[Server]) -> TerraformRes
         "etcd_snapshots",
         **site.location,
         name=site.name("etcd-snapshots"),
+        depends_on=site.apis,
         snapshot_schedule_policy=policies.ComputeResourcePolicySnapshotSchedulePolicy(
             schedule=policies.ComputeResourcePolicySnapshotSchedulePolicySchedule(
                 daily_schedule=daily

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import cdktf_cdktf_provider_google.compute_forwarding_rule as compute_forwarding_rule
     import cdktf_cdktf_provider_google.compute_instance as compute_instance
     import cdktf_cdktf_provider_google.compute_instance_template as compute_instance_template
+    import cdktf_cdktf_provider_google.compute_network as compute_network
     import cdktf_cdktf_provider_google.compute_region_autoscaler as compute_region_autoscaler
     import cdktf_cdktf_provider_google.compute_region_backend_service as compute_region_backend_service
     import cdktf_cdktf_provider_google.compute_region_health_check as compute_region_health_check
@@ -21,8 +22,11 @@ if TYPE_CHECKING:
     import cdktf_cdktf_provider_google.compute_resource_policy as compute_resource_policy
     import cdktf_cdktf_provider_google.compute_router as compute_router
     import cdktf_cdktf_provider_google.compute_router_nat as compute_router_nat
+    import cdktf_cdktf_provider_google.compute_subnetwork as compute_subnetwork
+    import cdktf_cdktf_provider_google.dns_managed_zone as dns_managed_zone
     import cdktf_cdktf_provider_google.dns_record_set as dns_record_set
     import cdktf_cdktf_provider_google.project_iam_member as project_iam_member
+    import cdktf_cdktf_provider_google.project_service as project_service
     import cdktf_cdktf_provider_google.service_account as service_account
     import cdktf_cdktf_provider_google.storage_bucket as storage_bucket
     import cdktf_cdktf_provider_google.storage_bucket_iam_binding as storage_bucket_iam_binding

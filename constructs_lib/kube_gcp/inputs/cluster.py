@@ -7,6 +7,7 @@ from pydantic import Field
 
 from constructs_lib.kube_gcp.inputs import fields
 from constructs_lib.kube_gcp.inputs.fields import MachineType, ProjectId
+from constructs_lib.kube_gcp.inputs.new_network import GcpNewNetwork
 from constructs_lib.kube_gcp.inputs.pools import ZONES_STAY, PoolName, WorkerPool
 from constructs_lib.kube_gcp.inputs.user_data import UserData
 from constructs_lib.model.base import Config
@@ -14,9 +15,12 @@ from constructs_lib.model.edits import Fixed, InPlace, NewNodes, fixed, in_steps
 from constructs_lib.model.fields import Deferred, Int, NodeCount, Port, Text
 from constructs_lib.model.lists import Distinct
 from constructs_lib.model.networks import Ipv4Address, Ipv4Cidr, SourceRanges
+from constructs_lib.model.new_network import CreateNetwork
 
 _Address = Annotated[Ipv4Address, Deferred]
-_ClusterName = Annotated[Text, fields.short_name(23, "it is part of service accounts' ids")]
+_ClusterName = Annotated[
+    Text, fields.short_name(23, "it is part of service accounts' ids"), Deferred
+]
 _NO_WORKER_BALANCER = (
     "the workers have no load balancer here; open their ports with node_port_allowed_ranges"
 )
@@ -35,14 +39,17 @@ class GcpInputs(Config):
     project_id: Fixed[ProjectId] = Field(description="The project that holds the cluster.")
     cluster_name: Fixed[_ClusterName] = Field(description="Part of every name.")
     region: Fixed[fields.Region] = Field(description="The cluster's region.")
-    available_zones: Annotated[fields.Zones, fixed(value="zones_in_order", advice=ZONES_STAY)] = (
-        Field(description="Zones to spread over.")
+    available_zones: Annotated[
+        fields.Zones | None, fixed(value="zones_in_order", advice=ZONES_STAY)
+    ] = Field(None, description="Zones to spread over. Default: the region's first three.")
+    create_network: CreateNetwork[GcpNewNetwork] = Field(
+        None, description="Make [a network](#a-new-network), in place of the next three inputs."
     )
-    network_link: Annotated[fields.NetworkLink, fixed(value="network_path")] = Field(
-        description="The VPC network, for firewall rules."
+    network_link: Annotated[fields.NetworkLink | None, fixed(value="network_path")] = Field(
+        None, description="An existing VPC network, for firewall rules."
     )
-    subnetwork_link: Annotated[fields.SubnetworkLink, fixed(value="subnetwork_path")] = Field(
-        description="The subnetwork of every machine."
+    subnetwork_link: Annotated[fields.SubnetworkLink | None, fixed(value="subnetwork_path")] = (
+        Field(None, description="The existing subnetwork of every machine.")
     )
     network_project_id: Annotated[ProjectId | None, fixed(value="network_project")] = Field(
         None,
@@ -50,20 +57,22 @@ class GcpInputs(Config):
         "or else `project_id`.",
     )
     cluster_instance_tags: NewNodes[list[fields.Name]] = Field(
-        description="Network tags for every machine."
+        [], description="Network tags for every machine."
     )
     container_linux_image: NewNodes[fields.BootImage] = Field(
         fields.FLATCAR_IMAGE, description="Boot image or image family."
     )
-    dns_zone: InPlace[fields.Name] = Field(
-        description="Name of the Cloud DNS zone that gets the records."
+    dns_zone: InPlace[fields.Name | None] = Field(
+        None, description="Name of the Cloud DNS zone that gets the records."
     )
-    dns_domain: Fixed[fields.Domain] = Field(description="What every record's name ends in.")
+    dns_domain: Annotated[fields.Domain | None, fixed(value="domain")] = Field(
+        None, description="What every record's name ends in."
+    )
     dns_project_id: InPlace[ProjectId | None] = Field(
         None, description="The project of `dns_zone`. Default: `project_id`."
     )
     create_nat: InPlace[bool] = Field(
-        False, description="Give the subnetwork a way out through a Cloud NAT of its own."
+        False, description="Give an existing subnetwork a way out through a Cloud NAT."
     )
 
     api_port: Fixed[Port] = Field(
@@ -82,7 +91,7 @@ class GcpInputs(Config):
         [], description="Who may reach the workers' ports 30000 to 32767."
     )
 
-    cfssl_server_address: Fixed[_Address | None] = Field(
+    cfssl_server_address: Annotated[_Address | None, fixed(value="cfssl_address")] = Field(
         None, description="The cfssl server's address. The server needs your own user data."
     )
     cfssl_machine_type: NewNodes[MachineType] = Field("g1-small", description="Its machine type.")
@@ -94,14 +103,13 @@ class GcpInputs(Config):
     )
 
     etcd_instance_count: Annotated[NodeCount, Field(ge=1), in_steps("member")] = Field(
-        description="Number of etcd members. Keep it odd, except while you add or remove one."
+        3, description="Number of etcd members. Keep it odd, except while you add or remove one."
     )
     # facts.py also fixes each member's own address.
     etcd_addresses: Annotated[
-        list[_Address],
-        Distinct,
+        Annotated[list[_Address], Distinct] | None,
         in_steps("member", value="etcd_instance_count", name="etcd_instance_count"),
-    ] = Field(description="Each member's address. Members come and go at the list's end.")
+    ] = Field(None, description="Each member's address. Members come and go at the list's end.")
     etcd_machine_type: NewNodes[MachineType] = Field(
         "n1-standard-1", description="The members' machine type."
     )

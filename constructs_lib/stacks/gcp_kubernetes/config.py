@@ -13,8 +13,14 @@ from constructs_lib.model.base import rule
 from constructs_lib.model.edits import NewNodes
 from constructs_lib.model.errors import Problem, suggest
 from constructs_lib.model.fields import MAX_NODES, Int
+from constructs_lib.model.networks import overlaps
+from constructs_lib.model.oidc_login import OidcLoginInput
 from constructs_lib.model.traffic import ETCD_CLIENT_PORT
-from constructs_lib.stacks.gcp_kubernetes.settings import WIRED_FROM, GcpIgnitionSettings
+from constructs_lib.stacks.gcp_kubernetes.settings import (
+    SET_OUTSIDE,
+    WIRED_FROM,
+    GcpIgnitionSettings,
+)
 
 
 class GcpKubernetesConfig(GcpConfig):
@@ -30,6 +36,7 @@ class GcpKubernetesConfig(GcpConfig):
         default_factory=GcpIgnitionSettings,
         description="Settings of the generated node configs, when you give no user data.",
     )
+    oidc_login: OidcLoginInput = None
 
     def api_url(self, host: str) -> str:
         return f"https://{host}:{self.api_port}"
@@ -44,10 +51,11 @@ class GcpKubernetesConfig(GcpConfig):
         }
         values = {name: getattr(settings, name) for name in settings.model_fields_set} | {
             "cluster_name": self.cluster_name,
+            "oidc_login": self.oidc_login,
             "network_plugin": settings.network_plugin,
             "internal_endpoint": self.api_url(self.master_address),
             "apiserver_secure_port": self.api_port,
-            "etcd_endpoints": [f"https://{ip}:{ETCD_CLIENT_PORT}" for ip in self.etcd_addresses],
+            "etcd_endpoints": [f"https://{ip}:{ETCD_CLIENT_PORT}" for ip in self.member_addresses],
             "etcd": {"member_names": [*devices], "data_devices": devices, **dict(settings.etcd)},
         }
         if not settings.certs.apiserver_cert:
@@ -58,20 +66,22 @@ class GcpKubernetesConfig(GcpConfig):
 
     @rule
     def _settings_need_generated_configs(self) -> Iterator[Problem]:
-        for name in ("etcd_snapshot_hours", "ignition", "pod_metadata_access"):
-            if self.has_own_user_data and name in self.model_fields_set:
+        for name in GcpKubernetesConfig.model_fields:
+            is_given = name in self.model_fields_set and name not in GcpConfig.model_fields
+            if is_given and self.has_own_user_data:
                 yield Problem(name, "has no effect on your own user data; remove one of them")
 
     @rule
     def _the_ignition_module_accepts_the_result(self) -> Iterator[Problem]:
-        if self.has_own_user_data or len(self.etcd_addresses) != self.etcd_instance_count:
+        if self.has_own_user_data or len(self.member_addresses) != self.etcd_instance_count:
             return
         try:
             _ = self.ignition_config
         except ValidationError as failure:
             for error in failure.errors():
                 path = [str(part) for part in error["loc"]]
-                field = WIRED_FROM.get(path[0], ".".join(["ignition", *path]))
+                around = [] if path[0] in SET_OUTSIDE else ["ignition"]
+                field = WIRED_FROM.get(path[0], ".".join([*around, *path]))
                 yield Problem(field, error["msg"])
 
     @rule
@@ -83,6 +93,13 @@ class GcpKubernetesConfig(GcpConfig):
         if not self.pod_metadata_access:
             for field in self.ignition.iptables_bypasses():
                 yield Problem(f"ignition.{field}", message)
+
+    @rule
+    def _the_new_network_is_apart_from_pods_and_services(self) -> Iterator[Problem]:
+        if self.create_network and not self.has_own_user_data:
+            for name in ("pod_network_cidr", "service_network_cidr"):
+                ranges = {f"ignition.{name}": getattr(self.ignition, name)}
+                yield from overlaps(ranges | {"create_network.cidr": self.create_network.cidr})
 
     @rule
     def _has_a_control_plane(self) -> Iterator[Problem]:

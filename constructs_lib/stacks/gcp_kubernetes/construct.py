@@ -13,6 +13,7 @@ from constructs_lib.kube_gcp.config_bucket import ConfigBucket
 from constructs_lib.kube_gcp.inputs.roles import ETCD, MASTER, WORKER
 from constructs_lib.kube_gcp.pools import DEFAULT_POOL
 from constructs_lib.kube_gcp.snapshots import SnapshotBucket
+from constructs_lib.model.cluster_access import ClusterAccess
 from constructs_lib.stacks.gcp_kubernetes.boot import google_additions
 from constructs_lib.stacks.gcp_kubernetes.config import GcpKubernetesConfig
 from constructs_lib.stacks.gcp_kubernetes.deploy_record import record_deploy
@@ -82,12 +83,21 @@ class GcpKubernetes(GcpCluster):
             },
         )
 
+    def _from_outside(self, ignition: IgnitionKubernetes) -> tuple[ClusterAccess, str | None]:
+        """How an administrator reaches the API, and the name to expect if the URL has none."""
+        config, balancer = self.config, self.public_balancer or self.balancer
+        if config.dns_zone:
+            return replace(ignition.admin, server=config.api_url(balancer.host)), None
+        # Only the network's own machines can look up a name in the private zone.
+        return replace(ignition.admin, server=config.api_url(balancer.ip)), config.master_address
+
     def _export_kubeconfig(self, ignition: IgnitionKubernetes) -> None:
-        scope, config = self._site.scope, self.config
+        scope, name = self._site.scope, self.config.cluster_name
+        access, server_name = self._from_outside(ignition)
         self.kubeconfig = ignition.admin_kubeconfig_content
-        if self.public_balancer:
-            access = replace(ignition.admin, server=config.api_url(self.public_balancer.host))
+        if access != ignition.admin:
+            options = {"tls-server-name": server_name} if server_name else {}
             self.kubeconfig = kubeconfig(
-                scope, "kubeconfig.yaml", access, config.cluster_name, "kubernetes-admin"
+                scope, "kubeconfig.yaml", access, name, "kubernetes-admin", options
             )
         scope.output("kubeconfig", self.kubeconfig, sensitive=True)

@@ -21,5 +21,6 @@ def software_of(config: GcpKubernetesConfig, ignition: IgnitionKubernetes) -> So
         versions=versions_of(ignition.config),
         outputs={"kubeconfig": "kubeconfig"},
         settings=cluster_settings(config.ignition, _NESTED),
+        login=config.oidc_login.facts() if config.oidc_login else None,
         compared={_NESTED + name: digest for name, digest in digests.items()},
     )

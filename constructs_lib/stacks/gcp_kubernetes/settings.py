@@ -17,6 +17,8 @@ WIRED_FROM = {
     "etcd_endpoints": "etcd_addresses",
     "internal_endpoint": "dns_domain",
 }
+# Those that every module has at its top level.
+SET_OUTSIDE = ("addons", "metrics_server", "oidc_login")
 _ETCD_ADDRESSES = (
     "advertise-client-urls",
     "initial-advertise-peer-urls",
@@ -36,6 +38,7 @@ class GcpIgnitionSettings(IgnitionSettings):
             name: f"it follows from the cluster's {source}, so set that, outside ignition"
             for name, source in WIRED_FROM.items()
         },
+        **dict.fromkeys(SET_OUTSIDE, "set it outside ignition"),
     }
     # boot.py adds these.
     platform_unit_files: ClassVar[tuple[str, ...]] = (

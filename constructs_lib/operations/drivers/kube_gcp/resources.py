@@ -56,7 +56,10 @@ class Resources:
         return self._config(self._id_of(pool))
 
     def etcd_machines(self) -> list[EtcdMachine]:
-        state, cluster = self._deployed.state.resources, self._deployed.facts.cluster_name
+        state = self._deployed.state.resources
+        # Not from the facts, which lack a name that is a Terraform variable.
+        account = self._required(self._address("google_service_account", "etcd"))
+        cluster = account["account_id"].removeprefix("etcd-")
         return [
             EtcdMachine(
                 member,
