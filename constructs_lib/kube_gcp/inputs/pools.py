@@ -7,6 +7,7 @@ from pydantic import Field
 
 from constructs_lib.kube_gcp.inputs.fields import DiskSize, MachineType, Name, Zones, short_name
 from constructs_lib.kube_gcp.inputs.user_data import UserData
+from constructs_lib.model.autoscaling import SizeLimits
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.edits import InPlace, NewNodes, fixed
 from constructs_lib.model.errors import Problem
@@ -19,18 +20,10 @@ ZONES_STAY = (
 )
 
 
-class Autoscaling(Config):
-    min_count: NodeCount = Field(1, description="Fewest machines.")
-    max_count: Annotated[NodeCount, Field(ge=1)] = Field(description="Most machines.")
+class Autoscaling(SizeLimits):
     cpu_percent: Annotated[Int, Field(ge=1, le=100)] = Field(
         60, description="Average processor use that Google's autoscaler aims for."
     )
-
-    @rule
-    def _in_order(self) -> Iterator[Problem]:
-        if self.max_count < self.min_count:
-            message = f"must be at least min_count, {self.min_count} (got {self.max_count})"
-            yield Problem("max_count", message)
 
 
 class WorkerPool(Config):
