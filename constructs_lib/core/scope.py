@@ -112,7 +112,7 @@ class ModuleScope:
             if given is not None:
                 print(
                     f"{self._managed.name}: {name} is a secret and is not written to the "
-                    f"output; set TF_VAR_{variable} when you deploy.{why_withheld(given)}"
+                    f"output; {self._stand_ins.how_to_set([variable])}.{why_withheld(given)}"
                 )
         return self._secrets[name]
 

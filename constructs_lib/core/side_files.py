@@ -6,16 +6,14 @@ from pathlib import PurePath
 from typing import Any
 
 from constructs_lib.core.secret_scalars import Scalar, is_manifest, split_json, split_yaml
-from constructs_lib.core.text import template
+from constructs_lib.core.text import quoted, template
 from constructs_lib.model.tokens import DEPLOY_SECRET, NOT_SECRET, SCALAR_TOKEN, has_token
 
 # Stands in for a deferred value while the serializer runs. Cluster files cannot hold this word.
 _HOLE = "TfToken-hole-{}-"
 _WRITTEN_HOLE = re.compile(r'"?TfToken-hole-(\d+)-"?')
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 _NOT_IN_YAML = re.compile(r"[\x7f-\x9f\ufeff]")
 _SPLITTERS = {".json": split_json, ".yaml": split_yaml, ".yml": split_yaml}
-_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n"}
 
 
 class Renderer:
@@ -92,7 +90,7 @@ class Renderer:
         return f'join("", [\n  {" ".join(items)}])'
 
     def _string(self, text: str) -> str:
-        return f'"{template(_quoted(text), self._interpolate)}"'
+        return quoted(text, self._interpolate)
 
     def _interpolate(self, token: str) -> str:
         return f"${{{self._variable(token)}}}"
@@ -102,10 +100,3 @@ class Renderer:
         while self.values.setdefault(name, token) != token:
             name += "_"
         return name
-
-
-def _quoted(text: str) -> str:
-    """The inside of a quoted HCL string."""
-    return _NEEDS_ESCAPE.sub(
-        lambda found: _SHORT_ESCAPES.get(found[0], f"\\u{ord(found[0]):04x}"), text
-    )

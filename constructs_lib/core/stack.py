@@ -1,5 +1,6 @@
 """The stack that our modules are made for."""
 
+import functools
 import re
 from typing import Any
 
@@ -8,6 +9,7 @@ from constructs import Construct, Node
 
 from constructs_lib.core import backends
 from constructs_lib.core.addresses import identifier
+from constructs_lib.core.child_module import make_child_module
 from constructs_lib.core.stand_ins import stand_ins_of
 from constructs_lib.core.synthesis import managed
 from constructs_lib.model.stack_settings import StackSettings
@@ -27,7 +29,10 @@ class ClusterStack(TerraformStack):
         self._named_paths: set[str] = set()
         self._managed = managed(self)
         self._managed.before_writing.append(_drop_notes)
-        stand_ins_of(self._managed)  # also for a stack that gets no module
+        stand_ins = stand_ins_of(self._managed)  # also for a stack that gets no module
+        if is_module(self):
+            stand_ins.is_module = True
+            self._managed.before_writing.append(functools.partial(make_child_module, id))
         self.add_override("terraform.required_version", _TERRAFORM_VERSIONS)
         if self.settings.backend:
             backends.add_remote_backend(self, id, self.settings.backend)

@@ -7,7 +7,7 @@ settings, one of CDKTF's functions or the user's own resource.
 import functools
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pydantic_core
@@ -47,6 +47,13 @@ class StandIns:
         self._side_files = side_files
         # What a template calls each token.
         self.token_names: dict[str, str] = {}
+        self.is_module = False
+
+    def how_to_set(self, variables: Iterable[str]) -> str:
+        """For a notice about variables that have no default."""
+        if self.is_module:
+            return f"set {', '.join(variables)} in the module block"
+        return f"set {', '.join(f'TF_VAR_{name}' for name in variables)} when you deploy"
 
     def __call__(self, terraform: dict[str, Any]) -> None:
         written = pydantic_core.to_json(terraform).decode()
@@ -76,8 +83,7 @@ class StandIns:
         for name in names:
             declared.setdefault(name, dict(SENSITIVE_VARIABLE))["sensitive"] = True
         mark_sensitive_outputs(terraform, names)
-        listed = ", ".join(f"TF_VAR_{name}" for name in names)
-        print(f"{self._stack_name}: set {listed} when you deploy.")
+        print(f"{self._stack_name}: {self.how_to_set(names)}.")
 
 
 def stand_ins_of(stack: ManagedStack) -> StandIns:

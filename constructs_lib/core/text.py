@@ -12,6 +12,8 @@ _SIGNS_BEFORE_BRACE = re.compile(r"(?<![$%])[$%]++(?=\{|\Z)")
 _SIGNS_AT_END = re.compile(r"(?<![$%])[$%]++\Z")
 _LONE_RETURN = re.compile(r"(?<![$%])([$%]*+)\r(?!\n)")
 _STRING_OR_SECRET = re.compile(rf'"(?:[^"\\]|\\.)*+"|(?P<secret>{DEPLOY_SECRET.pattern})')
+_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
+_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n"}
 _SPELT_OUT = r'${"\g<0>"}'
 
 
@@ -47,6 +49,14 @@ def template(text: str, interpolate: Callable[[str], str] | None = None) -> str:
         joined = _LONE_RETURN.sub(r'${"\1\\r"}', joined)
     # Terraform drops a byte-order mark from the start of a template.
     return '${"\\ufeff"}' + joined[1:] if joined.startswith("\ufeff") else joined
+
+
+def quoted(text: str, interpolate: Callable[[str], str] | None = None) -> str:
+    """The same as a string in Terraform's source."""
+    escaped = _NEEDS_ESCAPE.sub(
+        lambda found: _SHORT_ESCAPES.get(found[0], f"\\u{ord(found[0]):04x}"), text
+    )
+    return f'"{template(escaped, interpolate)}"'
 
 
 def _escape(literal: str) -> str:

@@ -18,7 +18,7 @@ SCALAR_TOKEN = re.compile(rf"({CDKTF_TOKEN.pattern}|{DEPLOY_SECRET.pattern})")
 COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[[\w:.-]+\]\}")
 
 # Terraform keeps these for the arguments of a module block.
-_RESERVED = (
+RESERVED_VARIABLES = (
     "count",
     "depends_on",
     "for_each",
@@ -41,6 +41,11 @@ def has_token(value: object) -> bool:
     return is_number_token(value)
 
 
+def stand_in_token(number: int, *, is_number: bool) -> str | float:
+    """What a config takes for a token, to check input without Node. It cannot be resolved."""
+    return -1.8881545897087626e289 if is_number else f"${{TfToken[variable.{number}]}}"
+
+
 def variable_of(deploy_secret: str) -> str:
     """`name`, from `__TF_VAR_name__`."""
     return deploy_secret.removeprefix(SECRET_PREFIX).removesuffix("__")
@@ -56,6 +61,6 @@ def misspelt_secret(text: str) -> str | None:
             "a letter, and has only letters, digits and single underscores"
         )
     for name in map(variable_of, DEPLOY_SECRET.findall(text)):
-        if name in _RESERVED:
+        if name in RESERVED_VARIABLES:
             return f"has a deploy-time secret called {name}, which Terraform reserves; rename it"
     return None
