@@ -63,7 +63,9 @@ def _take_the_cluster_as_a_variable(name: str, terraform: dict[str, Any]) -> Non
     """An add-on stack would read its cluster's state, and a module has none of its own."""
     states = terraform.get("data", {}).get("terraform_remote_state", {})
     # CDKTF's own follow the workspace. Any other is the user's, and stays.
-    stacks = [stack for stack in states if states[stack].get("workspace") == "${terraform.workspace}"]
+    stacks = [
+        stack for stack in states if states[stack].get("workspace") == "${terraform.workspace}"
+    ]
     if not stacks:
         return
     if len(stacks) > 1:
@@ -97,7 +99,10 @@ def _name_the_module_in_messages(terraform: dict[str, Any]) -> None:
         for of_one_type in terraform.get(section, {}).values():
             for body in of_one_type.values():
                 lifecycle = body.get("lifecycle", {})
-                for check in *lifecycle.get("precondition", ()), *lifecycle.get("postcondition", ()):
+                for check in (
+                    *lifecycle.get("precondition", ()),
+                    *lifecycle.get("postcondition", ()),
+                ):
                     message = check["error_message"]
                     check["error_message"] = _WAY_PAST_A_GUARD.sub(r"\g<0>module.NAME.", message)
 

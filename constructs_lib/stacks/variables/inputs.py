@@ -86,7 +86,9 @@ def _choose(
             variable = Variable(name, find_place(config_class, values, name))
             variable.check()
             if variable.name in taken:
-                raise NoVariableError(f"needs the name {variable.name}, which {taken[variable.name]}")
+                raise NoVariableError(
+                    f"needs the name {variable.name}, which {taken[variable.name]}"
+                )
             for other in chosen:
                 if _overlap(variable.place.path, other.place.path):
                     raise NoVariableError(f"overlaps {other.input}; keep one of them")
@@ -98,7 +100,9 @@ def _choose(
     return chosen
 
 
-def _validate(inputs: InputVariables, replaced: Sequence[Variable], report: _Report) -> Config | None:
+def _validate(
+    inputs: InputVariables, replaced: Sequence[Variable], report: _Report
+) -> Config | None:
     numbers = itertools.count()
     try:
         return inputs.config_with(

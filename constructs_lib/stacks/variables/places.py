@@ -124,7 +124,9 @@ def _entries(place: Place) -> Iterator[tuple[str, str | int]]:
 
 
 def _unknown(complaint: str, before: str, name: str, known: typing.Iterable[str]) -> Exception:
-    return NoVariableError(f"{complaint}; {suggest(name, known).replace('mean ', f'mean {before}')}")
+    return NoVariableError(
+        f"{complaint}; {suggest(name, known).replace('mean ', f'mean {before}')}"
+    )
 
 
 def _unpacked(checks: tuple[Any, ...]) -> Iterator[Any]:

@@ -61,7 +61,9 @@ class Variable:
     def has_own_default(self) -> bool:
         field = self.place.field
         is_whole_field = self.place.shape.type == Shape.of(field.annotation).type
-        return is_whole_field and not field.is_required() and field.default not in (None, "", [], {})
+        return (
+            is_whole_field and not field.is_required() and field.default not in (None, "", [], {})
+        )
 
     def with_value_from(self, config: Config) -> "Variable":
         value = self.place.value_in(config)
@@ -166,7 +168,10 @@ class Variable:
             yield f"{name} must have a length of {count}. {advice}", f"length({source}) == {count}"
             yield from self._validations_of_a_list()
         for wanted, condition in conditions_on(self._scalar, "item"):
-            yield f"Each of {name} must be {wanted}.", f"alltrue([for item in {source} : {condition}])"
+            yield (
+                f"Each of {name} must be {wanted}.",
+                f"alltrue([for item in {source} : {condition}])",
+            )
 
     def _validations_of_a_list(self) -> Iterator[tuple[str, str]]:
         name, source, checks = self.name, f"var.{self.name}", self.place.shape.checks
