@@ -15,6 +15,7 @@ from pathlib import Path
 from constructs_lib.core.local_state import holds_resources, make_state_folder, state_file
 from constructs_lib.core.publish import STACK_FILE, keep_others_out, remove_files
 from constructs_lib.core.written_files import WrittenFiles, read_json, written_in
+from constructs_lib.model.child_modules import is_child_module
 from constructs_lib.model.errors import Problem
 
 # Terraform saves state here when it cannot reach the backend. It may be the only copy.
@@ -88,9 +89,12 @@ class Departure:
             return
         if self.written:
             terraform = read_json(self.folder / STACK_FILE)
-            is_remote = terraform and not state_file(self.folder, terraform)
+            remark = ""
+            if is_child_module(terraform):
+                remark = " Roots that call it can no longer plan."
+            elif terraform and not state_file(self.folder, terraform):
+                remark = " Its remote state, and what it deployed, are untouched."
             remove_files(self.folder, [STACK_FILE, *sorted(self.written.paths, reverse=True)])
-            remark = " Its remote state, and what it deployed, are untouched." if is_remote else ""
             print(f"{name}: removed from the output, because it is no longer made.{remark}")
         rest = sorted(self.folder.iterdir())
         if not under_cdktf_command():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from constructs_lib.core import departures, local_state
+from constructs_lib.core.former_root import state_left_behind
 from constructs_lib.core.publish import StackOutput, exclusive_use, publish, refuse_obstacles
 from constructs_lib.core.written_files import LIST_FILE, list_text, written_in
 from constructs_lib.model.errors import InputError, Problem
@@ -44,6 +45,7 @@ def update_output(
             # The list arrives first, so that it covers whatever a kill leaves.
             files = {LIST_FILE: list_text(clusters_folder, stack.files), **stack.files}
             outputs.append(StackOutput(folder, files, earlier.paths if earlier else ()))
+            problems += state_left_behind(outdir, stack.name, stack.terraform)
             if state := local_state.state_file(folder, stack.terraform):
                 states.append(state)
                 owner = departures.other_clusters_folder(earlier, clusters_folder, outdir)

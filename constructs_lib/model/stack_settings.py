@@ -1,4 +1,4 @@
-"""The reserved `stack` key: where state lives, and how providers connect."""
+"""The reserved `stack` key: where state lives, how providers connect, and what is written."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
@@ -7,9 +7,11 @@ from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticCustomError
 
+from constructs_lib.model.aws_roles import AssumedRole
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.errors import Problem
-from constructs_lib.model.fields import HttpUrl, KnownText, NonEmptyText, Text, matching
+from constructs_lib.model.fields import Deferred, HttpUrl, KnownText, NonEmptyText, Text, matching
+from constructs_lib.model.lists import AsSet
 from constructs_lib.model.secrets import SECRET_ERROR
 from constructs_lib.model.tokens import has_token
 
@@ -27,10 +29,15 @@ def _belongs_in(variable: str) -> BeforeValidator:
 
 _Bucket = Annotated[Text, matching(r"[a-z0-9][a-z0-9._-]{1,221}", "a bucket's bare name")]
 _Prefix = Annotated[KnownText, Field(description="Folder for the state of each stack.")]
+_TagKey = Annotated[
+    Text, matching(r"(?!(?i:aws):).{1,128}", "at most 128 characters that do not start with aws:")
+]
+_TagValue = Annotated[Text, matching(r"(?s).{0,256}", "at most 256 characters"), Deferred]
 
 
 class _AwsLogin(Config):
     profile: NonEmptyText | None = None
+    assume_role: AssumedRole | None = Field(None, description="A role to act as.")
     access_key: Annotated[_Credential, _belongs_in("AWS_ACCESS_KEY_ID")] = None
     secret_key: Annotated[_Credential, _belongs_in("AWS_SECRET_ACCESS_KEY")] = None
     token: Annotated[_Credential, _belongs_in("AWS_SESSION_TOKEN")] = None
@@ -47,6 +54,16 @@ class S3State(_AwsLogin):
     region: NonEmptyText
     prefix: _Prefix = ""
     kms_key_id: NonEmptyText | None = None
+    endpoint: HttpUrl | None = Field(None, description="The URL of a store that speaks S3.")
+    use_path_style: bool | None = Field(
+        None, description="Put the bucket in the path, not the host. Default: with an endpoint."
+    )
+    encrypt: bool = Field(True, description="Have the store encrypt the state.")
+
+    @rule
+    def _key_is_used(self) -> Iterator[Problem]:
+        if self.kms_key_id and not self.encrypt:
+            yield Problem("encrypt", "is false, so kms_key_id would not be used; remove one")
 
 
 class GcsState(_GoogleLogin):
@@ -80,14 +97,30 @@ class Backend(Config):
     @rule
     def _known_at_synth(self) -> Iterator[Problem]:
         message = "must be written out, as Terraform reads a backend before any variable"
-        for kind, settings in self.model_dump(exclude_none=True).items():
-            for name, value in settings.items():
-                if has_token(value):
-                    yield Problem(f"{kind}.{name}", message)
+        yield from (Problem(name, message) for name in _settings_with_tokens(self))
+
+
+def _settings_with_tokens(settings: Config, prefix: str = "") -> Iterator[str]:
+    for name, value in settings:
+        if isinstance(value, Config):
+            yield from _settings_with_tokens(value, f"{prefix}{name}.")
+        elif has_token(value):
+            yield prefix + name
 
 
 class AwsSettings(_AwsLogin):
     allowed_account_ids: list[Text] | None = None
+    default_tags: dict[_TagKey, _TagValue] | None = Field(
+        None, description="Tags for all that the provider makes."
+    )
+
+    @rule
+    def _role_is_in_an_allowed_account(self) -> Iterator[Problem]:
+        account = self.assume_role.account if self.assume_role else None
+        allowed = self.allowed_account_ids
+        if account and allowed and account not in allowed and not any(map(has_token, allowed)):
+            message = f"is in the account {account}, which allowed_account_ids does not list"
+            yield Problem("assume_role.role_arn", message)
 
 
 class GoogleSettings(_GoogleLogin):
@@ -123,6 +156,20 @@ class ProviderSettings(Config):
 class StackSettings(Config):
     backend: Backend | None = Field(None, description="Where state lives. Default: local.")
     providers: ProviderSettings | None = Field(None, description="How providers connect.")
+    module: bool = Field(False, description="Write a child module for HCL to call, not a root.")
+    variables: Annotated[list[KnownText], AsSet] = Field(
+        [], description="The inputs that become Terraform variables."
+    )
+
+    @rule
+    def _module_leaves_settings_to_its_caller(self) -> Iterator[Problem]:
+        message = (
+            "is for the calling root to set, as this is a module; "
+            "remove it, or set it to null if it is inherited"
+        )
+        for name in ("backend", "providers"):
+            if self.module and getattr(self, name):
+                yield Problem(name, message)
 
     def provider_arguments(self) -> dict[str, dict[str, Any]]:
         return self.providers.model_dump(exclude_none=True) if self.providers else {}

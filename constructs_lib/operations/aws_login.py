@@ -1,7 +1,6 @@
 """Logs in to AWS as Terraform does for one stack: with its profile, and then its role."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ from botocore.credentials import (  # type: ignore[import-untyped]
 )
 from botocore.exceptions import NoCredentialsError  # type: ignore[import-untyped]
 
+from constructs_lib.model.aws_roles import seconds_of
 from constructs_lib.operations.errors import OperationError
 
-_SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 _STS_NAMES = {"external_id": "ExternalId", "session_name": "RoleSessionName"}
 
 
@@ -46,8 +45,8 @@ def _assuming(role: dict[str, Any], source: Any) -> Any:
     if (credentials := source.get_credentials()) is None:
         raise NoCredentialsError
     arguments = {name: role[key] for key, name in _STS_NAMES.items() if key in role}
-    if parts := re.findall(r"(\d+)([hms])", role.get("duration", "")):
-        arguments["DurationSeconds"] = sum(int(count) * _SECONDS_IN[unit] for count, unit in parts)
+    if "duration" in role:
+        arguments["DurationSeconds"] = seconds_of(role["duration"])
     fetcher = AssumeRoleCredentialFetcher(source.client, credentials, role["role_arn"], arguments)
     profile = source.profile_name if source.profile_name in source.available_profiles else None
     session = boto3.Session(profile_name=profile, region_name=source.region_name)
