@@ -12,13 +12,18 @@ from constructs import Construct
 
 from constructs_lib.core.flannel.resources import install_flannel
 from constructs_lib.core.flannel.settings import FlannelSettings
+from constructs_lib.core.helm_releases import Releases
 from constructs_lib.core.kubernetes_objects import add_object
 from constructs_lib.core.publish import FILES_FOLDER
 from constructs_lib.core.scope import MAIN_ID, ModuleScope
-from constructs_lib.core.secret_values import sensitive_values
 from constructs_lib.core.stack import ClusterStack
+from constructs_lib.core.user_addons import install_user_addons
 from constructs_lib.model.addons.chart import Chart
+from constructs_lib.model.addons.inputs import Addon
+from constructs_lib.model.addons.metrics_server import MetricsServer
+from constructs_lib.model.addons.objects import NAMESPACE
 from constructs_lib.model.cluster_access import KeyPair
+from constructs_lib.model.oidc_login import OidcLogin
 from constructs_lib.model.stack_settings import StackSettings
 from kubesynth_providers import helm, http, kubernetes
 
@@ -33,7 +38,13 @@ _BLANK_SETTINGS = (
     "token",
     "username",
 )
-_PRINT_MANIFESTS = "{{- range .Values.manifests }}\n---\n{{ toYaml . }}\n{{- end }}\n"
+
+
+def needs_addon_stack(
+    addons: Mapping[str, Addon] | None, login: OidcLogin | None, metrics_server: bool = False
+) -> bool:
+    """`addons = {}` keeps the stack, so that a deploy can uninstall the last add-on."""
+    return addons is not None or metrics_server or bool(login and login.group_roles)
 
 
 class AddonStack(ClusterStack):
@@ -66,28 +77,40 @@ class AddonStack(ClusterStack):
             "client_key": Fn.sensitive(owner.local("api_client_key", admin.key)),
         }
         self._tls_server_name = tls_server_name
-        # Whichever module needs one of these providers here, the user's own too, gets this cluster.
-        providers = self._managed.providers
-        providers.configure_on_use(kubernetes.PROVIDER.name, self._only_this_cluster)
-        providers.configure_on_use(helm.PROVIDER.name, self._helm_settings)
+        # Always both: without its provider, what is removed could not be uninstalled.
+        self.scope.use_provider(kubernetes.PROVIDER, **self._only_this_cluster())
+        self.scope.use_provider(helm.PROVIDER, **self._helm_settings())
         self.scope.data_file(_EMPTY_KUBECONFIG, {"apiVersion": "v1", "kind": "Config"})
         self.api_ready = self._wait_for_api()
+        self._releases = Releases(self.scope, self.api_ready)
+        # For `depends_on`: the API, the pod network and the module's other add-ons.
+        self.ready: list[ITerraformDependable] = [self.api_ready]
+        # The same, for each of the user's add-ons by its name.
+        self.installed: dict[str, list[TerraformResource]] = {}
+
+    def install(
+        self,
+        addons: Mapping[str, Addon] | None,
+        *,
+        login: OidcLogin | None = None,
+        metrics_server: MetricsServer | None = None,
+    ) -> None:
+        """What all modules share. Call it after the module's own add-ons, which it waits for."""
+        if login and (bindings := login.role_bindings()):
+            self._releases.print_objects("oidc-login", NAMESPACE, bindings, "oidc-login.yaml")
+        groundwork = list(self.ready)
+        if metrics_server:
+            approver = metrics_server.approver_chart()
+            first = [self._releases.add_chart(approver, groundwork)] if approver else []
+            # It is not ready until it has read a kubelet, and those may wait for a roll.
+            self._releases.add_chart(metrics_server.chart(), [*groundwork, *first], wait=False)
+        self.installed = install_user_addons(self._releases, addons or {}, groundwork)
 
     def add_chart(
         self, chart: Chart, after: Sequence[ITerraformDependable] = (), *, wait: bool = True
     ) -> TerraformResource:
         """Install a chart. `wait=False` is for one whose pods need a later add-on to start."""
-        return self._add_release(
-            chart.release,
-            chart.namespace,
-            self.scope.data_file(f"{chart.release}.values.yaml", chart.values),
-            after,
-            repository=chart.repository,
-            chart=chart.name,
-            version=chart.version,
-            wait=wait,
-            set_sensitive=sensitive_values(self.scope, chart.release, chart.values),
-        )
+        return self._as_groundwork(self._releases.add_chart(chart, after, wait=wait))
 
     def add_manifests(
         self,
@@ -98,50 +121,26 @@ class AddonStack(ClusterStack):
         definitions: Sequence[Mapping[str, Any]] = (),
         after: Sequence[ITerraformDependable] = (),
     ) -> TerraformResource:
-        """Install custom resources, as the values of a chart that only prints them.
-
-        The Kubernetes provider could not plan them before their definitions exist. Helm creates
-        each of `definitions` only if the cluster lacks it.
-        """
-        scope = self.scope
-        about = {"apiVersion": "v2", "name": release, "version": "1.0.0"}
-        scope.data_file(f"{release}/Chart.yaml", about)
-        scope.file(f"{release}/templates/manifests.yaml", _PRINT_MANIFESTS)
-        if definitions:
-            scope.data_file(f"{release}/crds/definitions.yaml", *definitions)
-        values = scope.data_file(f"{release}.values.yaml", {"manifests": list(manifests)})
-        folder = f"./{FILES_FOLDER}/{MAIN_ID}/{release}"
-        return self._add_release(release, namespace, values, after, chart=folder)
+        """Install custom resources. Helm creates each of `definitions` if the cluster lacks it."""
+        chart = self._releases.printing_chart(release, definitions)
+        values = self.scope.data_file(f"{release}.values.yaml", {"manifests": list(manifests)})
+        added = self._releases.add(release, namespace, after, chart=chart, values=[values])
+        return self._as_groundwork(added)
 
     def add_object(
         self, name: str, manifest: Mapping[str, Any], after: Sequence[ITerraformDependable] = ()
     ) -> TerraformResource:
-        return add_object(self.scope, name, manifest, [self.api_ready, *after])
+        return self._as_groundwork(add_object(self.scope, name, manifest, [self.api_ready, *after]))
 
     def add_flannel(self, settings: FlannelSettings) -> dict[str, TerraformResource]:
         """The same resources, at the same addresses, as `Flannel(stack, "flannel", ...)`."""
-        return install_flannel(ModuleScope(Construct(self, "flannel")), settings, [self.api_ready])
+        made = install_flannel(ModuleScope(Construct(self, "flannel")), settings, [self.api_ready])
+        self.ready += made.values()
+        return made
 
-    def _add_release(
-        self,
-        release: str,
-        namespace: str,
-        values: str,
-        after: Sequence[ITerraformDependable],
-        **source: Any,
-    ) -> TerraformResource:
-        self.scope.use_provider(helm.PROVIDER)
-        return self.scope.add(
-            helm.release.Release,
-            release,
-            name=release,
-            namespace=namespace,
-            create_namespace=namespace != "kube-system",
-            values=[values],
-            timeout=600,
-            depends_on=[self.api_ready, *after],
-            **source,
-        )
+    def _as_groundwork(self, resource: TerraformResource) -> TerraformResource:
+        self.ready.append(resource)
+        return resource
 
     def _only_this_cluster(self) -> dict[str, Any]:
         """Both providers fill in whatever is unset from `KUBE_*` variables, so all is set."""

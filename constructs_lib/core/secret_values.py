@@ -10,7 +10,8 @@ from typing import Any
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression, texts_in
-from constructs_lib.model.tokens import DEPLOY_SECRET
+from constructs_lib.model.addons.user_files import SECRET_MARK
+from constructs_lib.model.tokens import DEPLOY_SECRET, NOT_SECRET, variable_of
 from kubesynth_providers import helm
 
 # The provider finds a value by splitting its name at dots, so it reaches into no list.
@@ -38,6 +39,28 @@ def sensitive_values(
                 "dot. Keep such plans private, or have the chart read a Kubernetes Secret."
             )
     return hidden or None
+
+
+def set_secrets_apart(manifests: Any) -> tuple[Any, dict[str, str]]:
+    """The manifests with a mark for each deploy-time secret, and those secrets by name.
+
+    Manifests are full of lists, so their secrets go beside them and the chart puts them back.
+    """
+    secrets: dict[str, str] = {}
+
+    def mark(found: re.Match[str]) -> str:
+        name = variable_of(found[0])
+        secrets[name] = found[0]
+        return f"{NOT_SECRET}{SECRET_MARK}{name}]"
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: marked(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [marked(item) for item in value]
+        return DEPLOY_SECRET.sub(mark, value) if isinstance(value, str) else value
+
+    return marked(manifests), secrets
 
 
 def _with_secrets(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:

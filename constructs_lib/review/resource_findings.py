@@ -185,7 +185,7 @@ class ResourceFindings:
     def _group(self, group: Resource, updates: list[Change]) -> Iterator[Finding]:
         """Takes out of `updates` those that decide the fate of an instance group's machines."""
         severity = 2 if self._consequences.duty(group).role == "control_plane" else 1
-        if found := [change for change in updates if change.path[-1] == "instance_template"]:
+        if found := [change for change in updates if _is_for_new_machines(change)]:
             updates[:] = [change for change in updates if change not in found]
             if dig(group.values, ("update_policy", "type")) == "PROACTIVE":
                 said = "The group replaces its machines, as its update policy is PROACTIVE."
@@ -238,3 +238,8 @@ class ResourceFindings:
     ) -> Finding:
         severity, said = consequence
         return Finding(action, self._new.name, resource.address, why, said, severity, risks)
+
+
+def _is_for_new_machines(change: Change) -> bool:
+    """Whether it is in what a group makes its machines from, on Google or on AWS."""
+    return change.path[-1] == "instance_template" or change.path[0] == "mixed_instances_policy"

@@ -48,5 +48,18 @@ def host_volume(name: str, path: str, kind: str) -> Manifest:
     return {"name": name, "hostPath": {"path": path, "type": kind}}
 
 
+def is_namespace(manifest: Mapping[str, Any]) -> bool:
+    return (manifest["apiVersion"], manifest["kind"]) == ("v1", "Namespace")
+
+
+def is_definition(manifest: Mapping[str, Any]) -> bool:
+    return bool(manifest["kind"] == "CustomResourceDefinition")
+
+
+def describe(manifest: Mapping[str, Any]) -> str:
+    """Like "Deployment web"."""
+    return f"{manifest['kind']} {manifest['metadata']['name']}"
+
+
 def _rbac_object(kind: str, name: str, **body: Any) -> Manifest:
     return {"apiVersion": f"{_RBAC}/v1", "kind": kind, "metadata": {"name": name}, **body}

@@ -27,6 +27,11 @@ def group_sizes(stack: Stack) -> dict[str, GroupSize]:
         if holds == "group":
             if (size := whole_number(stack.known(values.get("target_size")))) is not None:
                 fixed[resource.address] = GroupSize(size, size, is_autoscaled=False)
+            fewest, most = (
+                whole_number(stack.known(values.get(key))) for key in ("min_size", "max_size")
+            )
+            if fewest is not None and most is not None:
+                autoscaled[resource.address] = GroupSize(fewest, most, is_autoscaled=True)
         elif holds == "autoscaler":
             fewest, most = (
                 whole_number(stack.known(dig(values, ("autoscaling_policy", key))))
