@@ -16,7 +16,7 @@ from constructs_lib.core.helm_releases import Releases
 from constructs_lib.core.kubernetes_objects import add_object
 from constructs_lib.core.publish import FILES_FOLDER
 from constructs_lib.core.scope import MAIN_ID, ModuleScope
-from constructs_lib.core.stack import ClusterStack
+from constructs_lib.core.stack import ClusterStack, is_module
 from constructs_lib.core.user_addons import install_user_addons
 from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.addons.inputs import Addon
@@ -64,7 +64,7 @@ class AddonStack(ClusterStack):
         backend = (
             cluster_stack.settings.backend if isinstance(cluster_stack, ClusterStack) else None
         )
-        settings = StackSettings.model_construct(backend=backend)
+        settings = StackSettings.model_construct(backend=backend, module=is_module(cluster_stack))
         super().__init__(App.of(cluster_stack), name, settings)
         self.add_dependency(cluster_stack)
         self.scope = ModuleScope(Construct(self, MAIN_ID))
@@ -77,6 +77,10 @@ class AddonStack(ClusterStack):
             "client_key": Fn.sensitive(owner.local("api_client_key", admin.key)),
         }
         self._tls_server_name = tls_server_name
+        if settings.module:
+            # For the provider blocks of the calling root.
+            connection = self._connection | {"tls_server_name": tls_server_name or ""}
+            owner.output("api_connection", connection, sensitive=True)
         # Always both: without its provider, what is removed could not be uninstalled.
         self.scope.use_provider(kubernetes.PROVIDER, **self._only_this_cluster())
         self.scope.use_provider(helm.PROVIDER, **self._helm_settings())

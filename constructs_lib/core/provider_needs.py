@@ -1,6 +1,5 @@
 """Gives a stack each provider that its modules need, once, unless the user made their own."""
 
-from collections.abc import Callable
 from typing import Any
 
 from cdktf import TerraformStack
@@ -17,18 +16,11 @@ class ProviderNeeds:
         self._providers: dict[str, Provider] = {}
         self._versions: dict[str, list[str]] = {}
         self._arguments: dict[str, dict[str, Any]] = {}
-        self._on_first_use: dict[str, Callable[[], dict[str, Any]]] = {}
         self._is_up_to_date = True
-
-    def configure_on_use(self, name: str, arguments: Callable[[], dict[str, Any]]) -> None:
-        """Settings that the provider gets if any module comes to need it."""
-        self._on_first_use[name] = arguments
 
     def require(self, provider: Provider) -> None:
         self._is_up_to_date = False
         self._providers[provider.name] = provider
-        if arguments := self._on_first_use.pop(provider.name, None):
-            self.configure(provider.name, arguments())
         versions = self._versions.setdefault(provider.name, [])
         if provider.versions not in versions:
             versions.append(provider.versions)

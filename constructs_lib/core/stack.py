@@ -10,6 +10,7 @@ from constructs import Construct, Node
 from constructs_lib.core import backends
 from constructs_lib.core.addresses import identifier
 from constructs_lib.core.child_module import make_child_module
+from constructs_lib.core.provider_settings import provider_arguments
 from constructs_lib.core.stand_ins import stand_ins_of
 from constructs_lib.core.synthesis import managed
 from constructs_lib.model.stack_settings import StackSettings
@@ -30,13 +31,13 @@ class ClusterStack(TerraformStack):
         self._managed = managed(self)
         self._managed.before_writing.append(_drop_notes)
         stand_ins = stand_ins_of(self._managed)  # also for a stack that gets no module
-        if is_module(self):
+        if self.settings.module:
             stand_ins.is_module = True
             self._managed.before_writing.append(functools.partial(make_child_module, id))
         self.add_override("terraform.required_version", _TERRAFORM_VERSIONS)
         if self.settings.backend:
             backends.add_remote_backend(self, id, self.settings.backend)
-        for name, arguments in self.settings.provider_arguments().items():
+        for name, arguments in provider_arguments(self.settings).items():
             self._managed.providers.configure(name, arguments)
 
     def ensure_backend_exists(self) -> TerraformBackend:
@@ -58,7 +59,7 @@ class ClusterStack(TerraformStack):
 
 def is_module(stack: TerraformStack) -> bool:
     """Whether HCL calls the stack as a child module, perhaps several times in one root."""
-    return isinstance(stack, ClusterStack) and getattr(stack.settings, "module", False)
+    return isinstance(stack, ClusterStack) and stack.settings.module
 
 
 def _drop_notes(terraform: dict[str, Any]) -> None:
