@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from pathlib import Path
 
 from constructs_lib.stacks.packages import PACKAGES
@@ -21,8 +22,21 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
     )
     check.set_defaults(run=_check)
 
+    synth = commands.add_parser("synth", help="synthesize all stacks, or only some")
+    synth.add_argument("stacks", metavar="STACK", nargs="*", help="built with its add-on stack")
+    synth.add_argument(
+        "--output-dir",
+        metavar="DIR",
+        default=os.environ.get("CDKTF_OUTDIR"),
+        help="default: $CDKTF_OUTDIR, or the output folder of cdktf.json",
+    )
+    synth.set_defaults(run=_synth)
+
     schema = commands.add_parser("schema", help="print the JSON Schema of a module's inputs")
     schema.add_argument("package", metavar="PACKAGE", choices=PACKAGES, help=", ".join(PACKAGES))
+    schema.add_argument(
+        "--shared", action="store_true", help="for a file that others extend: require nothing"
+    )
     schema.set_defaults(run=_schema)
 
     init = commands.add_parser("init", help="start a project of your own")
@@ -51,7 +65,14 @@ def _check(options: argparse.Namespace) -> None:
     print("1 cluster file is valid." if count == 1 else f"{count} cluster files are valid.")
 
 
+def _synth(options: argparse.Namespace) -> int:
+    from constructs_lib.stacks.app_command import run_app
+
+    return run_app(options.stacks, options.output_dir)
+
+
 def _schema(options: argparse.Namespace) -> None:
     from constructs_lib.stacks.schema import cluster_file_schema
 
-    print(json.dumps(cluster_file_schema(PACKAGES[options.package]), indent=2))
+    schema = cluster_file_schema(PACKAGES[options.package], is_shared=options.shared)
+    print(json.dumps(schema, indent=2))

@@ -16,11 +16,16 @@ from constructs_lib.core.local_state import holds_resources, make_state_folder, 
 from constructs_lib.core.publish import STACK_FILE, keep_others_out, remove_files
 from constructs_lib.core.written_files import WrittenFiles, read_json, written_in
 from constructs_lib.model.child_modules import is_child_module
-from constructs_lib.model.errors import Problem
+from constructs_lib.model.errors import InputError, Problem
+from constructs_lib.model.stack_names import cluster_stack_of
 
 # Terraform saves state here when it cannot reach the backend. It may be the only copy.
 _RESCUED_STATE = "errored.tfstate"
 _REMOVED_FOLDER = "removed"
+_ADDONS_WOULD_STAY = (
+    "is no longer made, so what it installed would stay in the cluster; "
+    "set addons = {} and deploy it, which uninstalls them, and only then remove that line"
+)
 
 
 def under_cdktf_command() -> bool:
@@ -55,8 +60,31 @@ def find_departures(
             # Two programs may share an output folder, so only cluster files are ever all known.
             lost_its_file = bool(clusters_folder and written and written.clusters_folder)
             if lost_its_file or under_cdktf_command():
-                departures.append(Departure(outdir, folder, written, owner))
+                departures.append(
+                    Departure(outdir, folder, written, owner, _cluster_stays(folder, current))
+                )
     return departures
+
+
+def check_departures_left_for_later(
+    outdir: Path, current: Collection[str], clusters_folder: str | None
+) -> None:
+    """For a synth of some stacks: a renamed file would make its old stack's resources again."""
+    leaving = find_departures(outdir, current, clusters_folder)
+    if problems := [problem for departure in leaving for problem in departure.objections()]:
+        raise InputError(*problems)
+    for departure in leaving:
+        if not departure.owner:
+            print(f"{departure.folder.name}: is no longer made. A synth of all stacks removes it.")
+
+
+def _cluster_stays(folder: Path, current: Collection[str]) -> bool:
+    """Whether this is the add-on stack of a cluster that is still made."""
+    cluster = cluster_stack_of(folder.name)
+    if cluster == folder.name or folder.with_name(cluster).is_dir():
+        return cluster in current
+    # A module with an id of its own has `<stack>-<id>-addons`.
+    return any(cluster.startswith(f"{name}-") for name in current)
 
 
 @dataclass(frozen=True)
@@ -66,6 +94,7 @@ class Departure:
     written: WrittenFiles | None
     # The other folder of cluster files that still makes this stack.
     owner: Path | None
+    is_addons_of_a_cluster_that_stays: bool
 
     def objections(self) -> Iterator[Problem]:
         name = self.folder.name
@@ -79,8 +108,12 @@ class Departure:
                 message = f"may be the only state of {name}, which is no longer made"
                 advice = "bring the stack back and run `terraform state push`, or move this file"
                 yield Problem("", f"{message}; {advice}", str(rescued))
-            for state in filter(holds_resources, self._states()):
-                yield from self._steps(os.path.relpath(state))
+            in_use = list(filter(holds_resources, self._states()))
+            if self.is_addons_of_a_cluster_that_stays and (in_use or self._may_be_in_use()):
+                yield Problem(name, _ADDONS_WOULD_STAY)
+            else:
+                for state in in_use:
+                    yield from self._steps(os.path.relpath(state))
 
     def carry_out(self) -> None:
         name = self.folder.name
@@ -107,6 +140,11 @@ class Departure:
             for entry in rest:
                 shutil.move(entry, shelter)
             print(f"{name}: moved what else its folder held to {os.path.relpath(shelter)}.")
+
+    def _may_be_in_use(self) -> bool:
+        """It declares resources, and its state cannot be seen from here."""
+        terraform = read_json(self.folder / STACK_FILE)
+        return bool(terraform.get("resource")) and not state_file(self.folder, terraform)
 
     def _states(self) -> list[Path]:
         of_backend = state_file(self.folder, read_json(self.folder / STACK_FILE))

@@ -14,6 +14,13 @@ from constructs_lib.core.written_files import LIST_FILE, list_text, written_in
 from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.model.stack_names import cluster_stack_of
 
+# The settings that together say where a remote backend keeps state.
+_STATE_PLACE = {
+    "s3": ("bucket", "key", "endpoint", "endpoints"),
+    "gcs": ("bucket", "prefix"),
+    "http": ("address",),
+}
+
 
 @dataclass(frozen=True)
 class RenderedStack:
@@ -38,7 +45,7 @@ def update_output(
     with exclusive_use(outdir):
         outputs: list[StackOutput] = []
         states: list[Path] = []
-        problems: list[Problem] = []
+        problems = list(_shared_states(outdir, rendered))
         for stack in rendered:
             folder = outdir / "stacks" / stack.name
             earlier = written_in(folder)
@@ -67,6 +74,20 @@ def update_output(
         publish(outdir, outputs)
         if clusters_folder and only is None:
             _mention_state_without_a_stack(outdir, states)
+
+
+def _shared_states(outdir: Path, rendered: Collection[RenderedStack]) -> Iterator[Problem]:
+    """Each of two stacks with one state would destroy what the other made."""
+    first_with: dict[str, str] = {}
+    for stack in rendered:
+        for kind, backend in stack.terraform.get("terraform", {}).get("backend", {}).items():
+            place: Path | list[Any] | None
+            if kind == "local":
+                place = local_state.state_file(outdir / "stacks" / stack.name, stack.terraform)
+            else:
+                place = [backend.get(key) for key in _STATE_PLACE.get(kind, ())]
+            if place and (first := first_with.setdefault(repr(place), stack.name)) != stack.name:
+                yield Problem(stack.name, f"keeps its state where {first} does; give each its own")
 
 
 def _taking_over(name: str, state: Path, owner: Path) -> Iterator[Problem]:

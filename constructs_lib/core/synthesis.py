@@ -6,7 +6,8 @@ check does any of them reach the output folder, together with its side files.
 
 import json
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from cdktf import (
 from constructs import Construct, IConstruct
 
 from constructs_lib.core.addresses import Addresses
+from constructs_lib.core.manifest import listed_stacks, write_manifest
 from constructs_lib.core.output_check import find_leaks
 from constructs_lib.core.output_folder import RenderedStack, update_output
 from constructs_lib.core.provider_needs import ProviderNeeds
@@ -102,13 +104,25 @@ def write_app(app: App, only: Collection[str] | None = None) -> None:
         stack.prepare_stack()
     if complaints := app.node.validate():
         raise InputError(*(Problem("", complaint) for complaint in complaints))
-    session = _Session(app.outdir, app.manifest, app.skip_validation)
-    _write(app, stacks, ours, session, only)
-    written_by_us = {stack.name for stack in ours}
-    for name, stack in stacks.items():
-        if name not in written_by_us and (only is None or name in only):
-            stack.synthesizer.synthesize(session)
-    app.manifest.write_to_file()
+    with _manifest_of(app, keep_others=only is not None) as manifest:
+        session = _Session(app.outdir, manifest, app.skip_validation)
+        _write(app, stacks, ours, session, only)
+        written_by_us = {stack.name for stack in ours}
+        for name, stack in stacks.items():
+            if name not in written_by_us and (only is None or name in only):
+                stack.synthesizer.synthesize(session)
+
+
+@contextmanager
+def _manifest_of(app: App, *, keep_others: bool) -> Iterator[Manifest]:
+    """One for CDKTF to fill. Its entries reach the output folder at the end."""
+    with tempfile.TemporaryDirectory() as folder:
+        version = app.manifest.version
+        manifest = Manifest(version, folder, app.hcl_output)
+        yield manifest
+        manifest.write_to_file()
+        entries = listed_stacks(Path(folder))
+    write_manifest(Path(app.outdir), version, entries, keep_others=keep_others)
 
 
 def _stacks_of(app: IConstruct) -> tuple[dict[str, TerraformStack], list[ManagedStack]]:
@@ -133,7 +147,7 @@ def _write(
         scratch = _Session(folder, session.manifest, session.skip_validation)
         rendered = [stack.render(scratch) for stack in ours if only is None or stack.name in only]
         clusters_folder = app.node.try_get_context(CLUSTERS_FOLDER)
-        update_output(Path(session.outdir), rendered, names, clusters_folder)
+        update_output(Path(session.outdir), rendered, names, clusters_folder, only=only)
 
 
 @jsii.implements(ISynthesisSession)

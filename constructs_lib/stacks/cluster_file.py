@@ -2,21 +2,34 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from constructs_lib.model.base import Config
-from constructs_lib.model.documents.tree import KeyPath, line_of
+from constructs_lib.model.documents.tree import KeyPath
 from constructs_lib.model.errors import InputError, Problem
+from constructs_lib.model.fields import OneOrMany
 from constructs_lib.model.referenced_files import FileContext
-from constructs_lib.model.stack_settings import StackSettings
-from constructs_lib.stacks.file_formats import ParsedFile, stack_name
+from constructs_lib.model.stack_settings import ProviderSettings, StackSettings
+from constructs_lib.stacks.file_formats import stack_name
+from constructs_lib.stacks.inheritance import STACK_KEY
+from constructs_lib.stacks.merged_file import MergedFile
 from constructs_lib.stacks.packages import Package
 
-STACK_KEY = "stack"
+if TYPE_CHECKING:
+    from constructs_lib.stacks.variables import InputVariables
 
 _Config = TypeVar("_Config", bound=Config)
+
+
+class FileSettings(StackSettings):
+    """What is not the module's."""
+
+    # Already merged away when this is checked. It is here for the schema and for suggestions.
+    extends: Annotated[list[str], OneOrMany] = Field(
+        [], description="Files to inherit from, relative to this one. Later ones win."
+    )
 
 
 @dataclass(frozen=True)
@@ -26,22 +39,22 @@ class Cluster:
     package: Package
     config: Config
     settings: StackSettings | None
+    source: MergedFile
+    variables: "InputVariables | None" = None
 
 
-def read_cluster(file: ParsedFile, package: Package, referenced: set[Path]) -> Cluster:
+def read_cluster(
+    path: Path, source: MergedFile, package: Package, referenced: set[Path]
+) -> Cluster:
     """Raises `InputError` with every mistake. Adds the files that it names to `referenced`."""
-    if file.problems:
-        raise InputError(*file.problems)
-    path, values = file.path, dict(file.values)
-    problems = []
+    context = FileContext(source.folder_of, referenced)
+    problems: list[Problem] = []
 
     def report(field: KeyPath, message: str) -> None:
-        line = line_of(file.lines, field)
-        problems.append(Problem(".".join(field), message, str(path), line))
+        problems.append(source.problem(field, message))
 
     def validate(kind: type[_Config], given: Any, *within: str) -> _Config | None:
         try:
-            context = FileContext(lambda _: path.parent, referenced)
             return kind.model_validate(given, context=context)
         except ValidationError as failure:
             for error in failure.errors():
@@ -49,14 +62,25 @@ def read_cluster(file: ParsedFile, package: Package, referenced: set[Path]) -> C
                 report((*within, *field), error["msg"])
             return None
 
-    given_settings = values.pop(STACK_KEY, None)
-    config = validate(package.config_class(), values)
-    settings = (
-        None if given_settings is None else validate(StackSettings, given_settings, STACK_KEY)
-    )
-    for provider in settings.provider_arguments() if settings else ():
-        if provider != package.provider:
-            report((STACK_KEY, "providers", provider), "is not used by this module; remove it")
+    values = dict(source.values)
+    settings = variables = None
+    if (given_settings := values.pop(STACK_KEY, None)) is not None:
+        settings = validate(FileSettings, given_settings, STACK_KEY)
+    if settings and settings.providers:
+        for provider in settings.provider_arguments().keys() - {package.provider}:
+            # One shared file can serve several modules.
+            if not source.is_inherited(field := (STACK_KEY, "providers", provider)):
+                report(field, "is not used by this module; remove it")
+        used = {name: each for name, each in settings.providers if name == package.provider}
+        settings = settings.model_copy(update={"providers": ProviderSettings(**used)})
+    if settings and settings.variables:
+        from constructs_lib.stacks.variables import read_variables
+
+        config, variables = read_variables(
+            package.config_class(), values, settings.variables, context, report
+        )
+    else:
+        config = validate(package.config_class(), values)
     if config is None or problems:
-        raise InputError(*sorted(problems, key=lambda problem: problem.line or 0))
-    return Cluster(stack_name(path), path, package, config, settings)
+        raise InputError(*sorted(problems, key=lambda it: (it.file, it.line or 0, it.field)))
+    return Cluster(stack_name(path), path, package, config, settings, source, variables)

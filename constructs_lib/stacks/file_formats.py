@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from constructs_lib.model.documents.tree import KeyPath, TreeBuilder, mistake, read_file
+from constructs_lib.model.documents.tree import KeyPath, TreeBuilder, line_of, mistake, read_file
 from constructs_lib.model.errors import InputError, Problem
 
 # By name, so that a run loads only the parsers that it needs. Longer endings come first.
@@ -19,12 +19,15 @@ _READERS = {
 EXTENSIONS = tuple(_READERS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ParsedFile:
     path: Path
     values: dict[str, Any] = field(default_factory=dict)
     lines: dict[KeyPath, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+
+    def problem(self, keys: KeyPath, message: str) -> Problem:
+        return Problem(".".join(keys), message, str(self.path), line_of(self.lines, keys))
 
 
 def extension_of(path: Path) -> str:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from constructs_lib.model.base import Config
+    from constructs_lib.model.claims import Claim
 
 
 @dataclass(frozen=True)
 class Package:
+    # The module's own package, which is also its folder under clusters/.
+    name: str
     # Where the config and the construct are, under constructs_lib.
     config: str
     construct: str
@@ -29,15 +32,32 @@ class Package:
         found: Callable[..., object] = pkgutil.resolve_name(f"constructs_lib.{self.construct}")
         return found
 
+    def claims(self) -> Callable[[Any, Any], Iterator[Claim]]:
+        """It takes the config, and the provider's settings if there are any."""
+        found: Callable[..., Any] = pkgutil.resolve_name(
+            f"constructs_lib.{self.name}.claims:claims"
+        )
+        return found
+
 
 PACKAGES = {
-    "flannel": Package("flannel:FlannelConfig", "flannel:Flannel", "kubernetes", "flannel"),
-    "ignition_kubernetes": Package(
-        "ignition_kubernetes:IgnitionConfig", "ignition_kubernetes:IgnitionKubernetes"
-    ),
-    "k3s_openstack": Package("k3s_openstack:K3sConfig", "k3s_openstack:K3sCluster", "openstack"),
-    "kube_gcp": Package(
-        "stacks.gcp_kubernetes:GcpKubernetesConfig", "stacks.gcp_kubernetes:GcpKubernetes", "google"
-    ),
-    "talos_aws": Package("talos_aws:TalosConfig", "talos_aws:TalosCluster", "aws"),
+    package.name: package
+    for package in (
+        Package("flannel", "flannel:FlannelConfig", "flannel:Flannel", "kubernetes", "flannel"),
+        Package(
+            "ignition_kubernetes",
+            "ignition_kubernetes:IgnitionConfig",
+            "ignition_kubernetes:IgnitionKubernetes",
+        ),
+        Package(
+            "k3s_openstack", "k3s_openstack:K3sConfig", "k3s_openstack:K3sCluster", "openstack"
+        ),
+        Package(
+            "kube_gcp",
+            "stacks.gcp_kubernetes:GcpKubernetesConfig",
+            "stacks.gcp_kubernetes:GcpKubernetes",
+            "google",
+        ),
+        Package("talos_aws", "talos_aws:TalosConfig", "talos_aws:TalosCluster", "aws"),
+    )
 }

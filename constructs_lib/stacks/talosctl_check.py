@@ -1,7 +1,6 @@
 """`kubesynth check --talosctl`."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.stacks.cluster_file import Cluster
@@ -13,7 +12,7 @@ def check_with_talosctl(clusters: Iterable[Cluster]) -> None:
     """Raises `InputError` with what talosctl refuses in any of the Talos clusters."""
     try:
         problems = [
-            replace(problem, file=str(cluster.file))
+            cluster.source.problem(tuple(problem.field.split(".")), problem.message)
             for cluster in clusters
             if isinstance(cluster.config, TalosConfig)
             for problem in talosctl_problems(cluster.config)
