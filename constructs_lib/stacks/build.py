@@ -34,7 +34,8 @@ def add_cluster(app: App, cluster: Cluster) -> Construct:
     """Makes the cluster's stack, and gives the module's construct in it."""
     stack = ClusterStack(app, cluster.name, cluster.settings)
     construct_class = cluster.package.construct_class()
-    return cast(Construct, construct_class(stack, cluster.package.construct_id, cluster.config))
+    config = cluster.variables.declare(stack) if cluster.variables else cluster.config
+    return cast(Construct, construct_class(stack, cluster.package.construct_id, config))
 
 
 def write(app: App, only: Collection[str] | None = None) -> None:

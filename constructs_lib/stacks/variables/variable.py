@@ -13,6 +13,7 @@ from constructs_lib.model.base import Config
 from constructs_lib.model.fields import Format, OneOrMany
 from constructs_lib.model.lists import AsSet, Distinct
 from constructs_lib.model.secrets import Withheld
+from constructs_lib.model.secrets_policy.redaction import is_secret_name
 from constructs_lib.model.tokens import NOT_SECRET, has_token
 from constructs_lib.stacks.variables.conditions import conditions_on
 from constructs_lib.stacks.variables.places import NoVariableError, Place, Shape
@@ -108,7 +109,7 @@ class Variable:
             "description": self.place.field.description or self.input,
             "nullable": False,
         }
-        if self.is_withheld or self._scalar.kind is SecretStr:
+        if self._is_sensitive:
             block["sensitive"] = True
         elif self.value is not None:
             block["default"] = _without_marks(self.value)
@@ -117,6 +118,14 @@ class Variable:
             for message, condition in self._validations()
         ]
         return block | ({"validation": validations} if validations else {})
+
+    @property
+    def _is_sensitive(self) -> bool:
+        if self.value is not None:
+            return self.is_withheld
+        # User data is kept out of a config's `repr`, because it often holds keys.
+        is_named_so = is_secret_name(str(self.place.path[-1]))
+        return self._scalar.kind is SecretStr or is_named_so or not self.place.field.repr
 
     @property
     def _is_free_form(self) -> bool:
