@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING
 from constructs_lib.model.errors import InputError
 from constructs_lib.process import without_garbage_collection
 from constructs_lib.stacks.app_command import take_request
-from constructs_lib.stacks.choice import choose_clusters
-from constructs_lib.stacks.cluster_folder import (
-    default_folder,
-    read_clusters,
-    read_clusters_around,
-)
-from kubesynth_providers.shortcuts import take_shortcuts
+from kubesynth_providers.shortcuts import start_node, take_shortcuts
 
 if TYPE_CHECKING:
     from constructs_lib.stacks.fleet import OwnCode
@@ -32,6 +26,17 @@ def synth(own_code: "OwnCode | None" = None) -> None:
 
 def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     """No `stacks` means all of them."""
+    # A user's own calls keep jsii's checks and errors, so they get no shortcuts.
+    if not own_code:
+        start_node()
+    # Only now, so that Node boots during these imports.
+    from constructs_lib.stacks.choice import choose_clusters
+    from constructs_lib.stacks.cluster_folder import (
+        default_folder,
+        read_clusters,
+        read_clusters_around,
+    )
+
     folder = default_folder()
     if stacks and not own_code:
         clusters, names = read_clusters_around(folder, stacks)
@@ -39,9 +44,8 @@ def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     else:
         clusters = read_clusters(folder)
         names = {cluster.name for cluster in clusters}
-    # A user's own calls keep jsii's checks and errors.
     if not own_code:
-        take_shortcuts()
+        take_shortcuts({each.package.provider for each in clusters if each.package.provider})
     # Only now, because importing cdktf starts Node.
     if stacks or own_code:
         from constructs_lib.stacks.fleet import Fleet

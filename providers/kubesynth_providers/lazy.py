@@ -12,6 +12,9 @@ from types import ModuleType
 
 from kubesynth_providers.import_hook import use_loader
 
+# Whether lazy_index.js runs in Node. Our own start of Node preloads it.
+node_is_hooked = False
+
 
 def install() -> None:
     """Load lazily every binding that is imported from now on, by us or by the user."""
@@ -33,7 +36,8 @@ def load_submodule(package: str, name: str) -> ModuleType:
 class _BindingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         """Stand in for the binding's `__init__.py`, which imports every submodule."""
-        _hook_node()
+        if not node_is_hooked:
+            _hook_node()
         folders = Path(self.path).parent.glob("[a-z]*")
 
         @functools.cache

@@ -38,10 +38,10 @@ def test_all_five_modules_give_the_same_output_without_them(project):
 
 
 @pytest.mark.parametrize(
-    ("program", "typo", "started"),
-    [("import main", False, 1), ("import main", True, 0), ("import cdktf, main", False, 1)],
+    ("program", "typo"),
+    [("import main", False), ("import main", True), ("import cdktf, main", False)],
 )
-def test_no_node_is_started_in_vain_and_nothing_is_left(project, tmp_path, program, typo, started):
+def test_one_node_is_started_at_most_and_nothing_is_left(project, tmp_path, program, typo):
     project.write("flannel/a.json", SMALLEST | ({"vxlan_prot": 1} if typo else {}))
     scratch, starts = tmp_path / "scratch", tmp_path / "starts"
     scratch.mkdir()
@@ -51,7 +51,8 @@ def test_no_node_is_started_in_vain_and_nothing_is_left(project, tmp_path, progr
     result = project.run(sys.executable, "-c", program, env=env, check=False)
 
     assert result.returncode == typo, result.stderr
-    assert len(starts.read_text()) == started
+    # After a typo, Node may be stopped before it has said that it started.
+    assert starts.read_text() in (["", "\n"] if typo else ["\n"])
     assert list(scratch.iterdir()) == []
     assert str(scratch) not in run("ps", "-A", "-ww", "-o", "args=").stdout
 
@@ -93,35 +94,67 @@ fs.writeFileSync = (file, ...rest) => {
     assert read_tree(project.out) == {}
 
 
-def test_an_error_in_a_call_that_was_not_waited_for_ends_the_run(project):
-    program = WITH_SHORTCUTS + "cdktf.TerraformLocal(stack, 'x', 1).override_logical_id(5)\n"
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("cdktf.TerraformLocal(stack, 'x', 1).override_logical_id(5)", "newLogicalId"),
+        ("cdktf.TerraformOutput(stack, 'x', value=1, sensitive='yes')", "not a boolean"),
+        ("cdktf.Fn.base64encode('a \"b')", "unescaped double quotes"),
+    ],
+)
+def test_an_error_in_a_call_that_was_not_waited_for_ends_the_run(project, call, cause):
+    program = f"{WITH_SHORTCUTS}{call}\napp.synth()"
 
-    result = project.run(sys.executable, "-c", program + "app.synth()", check=False)
+    result = project.run(sys.executable, "-c", program, check=False)
 
     assert result.returncode == 1
-    assert result.stderr.startswith("An earlier call to Node failed")
-    assert "newLogicalId" in result.stderr
+    assert "An earlier call to Node failed" in result.stderr
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
     assert read_tree(project.out) == {}
 
 
-def test_the_kernel_still_checks_types_and_zips_assets(project):
+def test_promised_results_stand_for_the_real_ones(project):
+    program = """
+from constructs_lib import ClusterStack
+from cdktf_cdktf_provider_tls import private_key, provider
+
+first, second = ClusterStack(app, "first"), ClusterStack(app, "second")
+provider.TlsProvider(first, "tls")
+named = private_key.PrivateKey(first, "a", algorithm="RSA")
+named.override_logical_id("named")
+# Node asks Python for this one's address.
+unnamed = private_key.PrivateKey(first, "b", algorithm=named.algorithm, depends_on=[named])
+assert (named.terraform_resource_type, named.algorithm_input) == ("tls_private_key", "RSA")
+assert named.fqn == named.fqn and named.id != named.id and cdktf.Token.is_unresolved(named.id)
+values = {named.id: [cdktf.Fn.upper(f"key {unnamed.id}"), "promised.1", None, {}]}
+cdktf.TerraformLocal(first, "near", values)
+cdktf.TerraformOutput(second, "far", value=cdktf.Fn.lower(named.get_string_attribute("id")))
+app.synth()
+"""
+    program = WITH_SHORTCUTS + program
+    project.run(sys.executable, "-c", program.replace("take_shortcuts()", ""))
+    without = read_tree(project.out)
+    shutil.rmtree(project.out)
+
+    project.run(sys.executable, "-c", program + "assert 'promised' in named.id")
+
+    assert read_tree(project.out) == without
+
+
+def test_the_kernel_still_takes_many_calls_and_zips_assets(project):
     (project.folder / "site").mkdir()
     (project.folder / "site/index.html").write_text("hello")
     program = """
 import os
-for number in range(1000):  # more than the socket could hold answers for
+for number in range(1000):
     stack.add_override(f"locals.n{number}", number)
-try:
-    cdktf.TerraformOutput(stack, "x", value=1, sensitive="yes")
-except RuntimeError as error:
-    print(error)
 cdktf.TerraformAsset(stack, "site", path=os.path.abspath("site"), type=cdktf.AssetType.ARCHIVE)
 app.synth()
 """
 
-    result = project.run(sys.executable, "-c", WITH_SHORTCUTS + program)
+    project.run(sys.executable, "-c", WITH_SHORTCUTS + program)
 
-    assert "not a boolean" in result.stdout
     assert len(project.stack("a")["locals"]) == 1000
     assert list(project.stack_folder("a").glob("assets/site/*/archive.zip"))
 

@@ -3,13 +3,25 @@
 That is why their versions are pinned exactly. Importing the library uses nothing from here.
 """
 
+import functools
 import sys
+from collections.abc import Iterable
 
-from kubesynth_providers.shortcuts import argument_checks, kernel
+from kubesynth_providers.shortcuts import argument_checks
+from kubesynth_providers.shortcuts.kernel import Kernel
 
 
-def take_shortcuts() -> None:
-    """Call it before `import cdktf`. A program that uses jsii already is left as it is."""
-    if "jsii" not in sys.modules:
-        kernel.start_for_jsii()
+@functools.cache
+def start_node() -> Kernel | None:
+    """Lets Node boot while Python does other work. A program that uses jsii already has its own."""
+    return None if "jsii" in sys.modules else Kernel()
+
+
+def take_shortcuts(providers: Iterable[str] = ()) -> None:
+    """Call it before `import cdktf`. Node loads these providers' bindings in the meantime."""
+    kernel = start_node()
+    if kernel and "jsii" not in sys.modules:
+        for name in providers:
+            kernel.load(f"@cdktf/provider-{name}", f"cdktf_cdktf_provider_{name}")
         argument_checks.switch_off()
+        kernel.hand_to_jsii()

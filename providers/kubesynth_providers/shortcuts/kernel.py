@@ -14,18 +14,22 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from kubesynth_providers import lazy
+
 # Node runs these before the kernel, in this order.
-PRELOADS = ["start_and_exit.js", "lazy_zip.js", "no_source_maps.js", "no_token_stacks.js"]
+PRELOADS = [
+    "start_and_exit.js",
+    "../lazy_index.js",
+    "lazy_zip.js",
+    "no_source_maps.js",
+    "no_token_stacks.js",
+    "promises.js",
+]
 
 _PROGRAM = "program.js"
-_ASSEMBLIES = ("constructs", "cdktf")
 # The kernel talks on descriptor 3, which Popen has no argument for.
 _INPUT_AS_3 = ["/bin/sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh"]
 _OPTIONS = ["--max-old-space-size=4096", "--preserve-symlinks"]
-
-
-def start_for_jsii() -> None:
-    Kernel().hand_to_jsii()
 
 
 def node_command() -> str:
@@ -40,9 +44,12 @@ class Kernel:
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._connection, theirs = socket.socketpair()
+        # Room for Python to run ahead while Node loads a binding.
+        self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**22)
+        self._is_in_use = False
         # Node would leave our own output non-blocking if it shared it.
         self._log = Path(self._folder.name, "log")
-        preloads = [f"--require={Path(__file__).with_name(name)}" for name in PRELOADS]
+        preloads = [f"--require={Path(__file__).parent / name}" for name in PRELOADS]
         with theirs, self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [*_INPUT_AS_3, node_command(), *_OPTIONS, *preloads, self._unpack()],
@@ -52,14 +59,29 @@ class Kernel:
                 env=os.environ | {"TMPDIR": self._folder.name},  # so that a kill leaves no files
             )
         atexit.register(self._stop)
-        for name in _ASSEMBLIES:
-            self._load(name)
+        for name in ("constructs", "cdktf"):
+            self.load(name, name)
+
+    def load(self, assembly: str, package: str) -> None:
+        """Has Node load the assembly of a Python package, ahead of that package's import."""
+        (tarball,) = _folder_of(package).glob("_jsii/*.jsii.tgz")
+        version = tarball.name.rpartition("@")[2].removesuffix(".jsii.tgz")
+        request = {"promise": "", "api": "load", "name": assembly, "version": version}
+        line = json.dumps(request | {"tarball": str(tarball)})
+        with suppress(OSError):  # it is not running, which the first real request will report
+            self._connection.sendall(f"{line}\n".encode())
 
     def hand_to_jsii(self) -> None:
-        # This imports jsii, which Python does while Node loads CDKTF.
-        from kubesynth_providers.shortcuts.channel import use_channel
+        """Imports jsii and cdktf, which Python does while Node loads."""
+        from kubesynth_providers.shortcuts.channel import Channel
 
-        use_channel(self._connection, len(_ASSEMBLIES), self._why_it_stopped)
+        self._is_in_use = True
+        channel = Channel(self._connection, self._why_it_stopped)
+        # Only now, as it imports cdktf, which must find the channel.
+        from kubesynth_providers.shortcuts.promises import make_promises
+
+        make_promises(channel.post)
+        lazy.node_is_hooked = True
 
     def _why_it_stopped(self, had_started: bool) -> str:
         said = self._wait().strip()
@@ -69,13 +91,6 @@ class Kernel:
             f"kubesynth cannot run Node as {node_command()} ({said or 'it ended at once'}); "
             "install Node 22 on PATH, or name it in JSII_NODE."
         )
-
-    def _load(self, assembly: str) -> None:
-        (tarball,) = _folder_of(assembly).glob("_jsii/*.jsii.tgz")
-        version = tarball.name.removeprefix(f"{assembly}@").removesuffix(".jsii.tgz")
-        request = {"api": "load", "name": assembly, "version": version, "tarball": str(tarball)}
-        with suppress(OSError):  # it is not running, which the first real request will report
-            self._connection.sendall(f"{json.dumps(request)}\n".encode())
 
     def _unpack(self) -> str:
         embedded = _folder_of("jsii") / "_embedded/jsii"
@@ -93,6 +108,8 @@ class Kernel:
         return said
 
     def _stop(self) -> None:
+        if not self._is_in_use:
+            self._process.kill()  # after a mistake in a cluster file, nobody should wait for it
         sys.stderr.write(self._wait())
         self._connection.close()
         self._folder.cleanup()
