@@ -6,6 +6,7 @@ from constructs import Construct
 from constructs_lib.core.facts import state_facts
 from constructs_lib.core.flannel.resources import install_flannel
 from constructs_lib.core.scope import ModuleScope
+from constructs_lib.flannel.adoption import check_running_flannel, import_objects
 from constructs_lib.flannel.config import FlannelConfig
 from constructs_lib.flannel.facts import facts_of
 
@@ -18,7 +19,10 @@ class Flannel(Construct):
         self.config = config
         module = ModuleScope(self)
         guard = state_facts(module, facts_of(config))
-        resources = install_flannel(module, config, [guard])
+        checks = [guard, check_running_flannel(module, config)] if config.adopt else [guard]
+        resources = install_flannel(module, config, checks)
+        if config.adopt:
+            import_objects(module, config, resources)
         self.namespace = resources.get("Namespace")
         self.pod_security_policy = resources.get("PodSecurityPolicy")
         self.cluster_role = resources.get("ClusterRole")

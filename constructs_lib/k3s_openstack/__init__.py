@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from constructs_lib.k3s_openstack.config import K3sConfig
     from constructs_lib.k3s_openstack.construct import K3sCluster
     from constructs_lib.k3s_openstack.inputs.cluster import EtcdS3
+    from constructs_lib.k3s_openstack.inputs.network import K3sNetwork
     from constructs_lib.k3s_openstack.inputs.nodes import AgentNodePool
 else:
     __getattr__ = lazy_exports(
@@ -16,6 +17,7 @@ else:
         EtcdS3="inputs.cluster",
         K3sCluster="construct",
         K3sConfig="config",
+        K3sNetwork="inputs.network",
     )
 
-__all__ = ["AgentNodePool", "EtcdS3", "K3sCluster", "K3sConfig"]
+__all__ = ["AgentNodePool", "EtcdS3", "K3sCluster", "K3sConfig", "K3sNetwork"]

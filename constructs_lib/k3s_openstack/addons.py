@@ -15,7 +15,9 @@ from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.versions import numbers_of
 
 
-def install_addons(stack: AddonStack, config: K3sInputs) -> dict[str, TerraformResource]:
+def install_addons(
+    stack: AddonStack, config: K3sInputs, subnet_id: str
+) -> dict[str, TerraformResource]:
     """Gives the Helm releases by name."""
     releases: dict[str, TerraformResource] = {}
     # What must run before an ordinary pod can start.
@@ -30,7 +32,7 @@ def install_addons(stack: AddonStack, config: K3sInputs) -> dict[str, TerraformR
         wait = not config.cloud_controller_manager
         groundwork.append(install(charts.cilium(config), wait=wait))
     if config.needs_credentials:
-        content = stack.scope.file("cloud.conf", _cloud_config(stack.scope, config))
+        content = stack.scope.file("cloud.conf", _cloud_config(stack.scope, config, subnet_id))
         secret = _add_cloud_config(stack, config, content)
         restart = _restart_on_change(stack.scope, content)
         if config.cloud_controller_manager:
@@ -68,7 +70,7 @@ def _add_cloud_config(stack: AddonStack, config: K3sInputs, content: str) -> Ter
     return stack.add_object("cloud_config", manifest)
 
 
-def _cloud_config(scope: ModuleScope, config: K3sInputs) -> str:
+def _cloud_config(scope: ModuleScope, config: K3sInputs, subnet_id: str) -> str:
     secret = scope.secret(
         "openstack_application_credential_secret", config.openstack_application_credential_secret
     )
@@ -82,7 +84,7 @@ def _cloud_config(scope: ModuleScope, config: K3sInputs) -> str:
     }
     if config.cloud_controller_manager:
         sections["LoadBalancer"] = {
-            "subnet-id": config.cluster_subnet_id,
+            "subnet-id": subnet_id,
             "create-monitor": config.cloud_controller_manager_lb_monitor,
             "enable-ingress-hostname": config.cloud_controller_manager_ingress_hostname,
             "lb-provider": config.cluster_load_balancer_provider,

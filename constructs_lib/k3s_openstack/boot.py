@@ -1,7 +1,6 @@
 """Each node's cloud-config: its pool's files, written once, and a few small ones of its own."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,14 +10,14 @@ from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
 from constructs_lib.k3s_openstack import boot_files
 from constructs_lib.k3s_openstack.boot_files import SETTINGS
+from constructs_lib.k3s_openstack.endpoints import Endpoint
 from constructs_lib.k3s_openstack.identity import Identity
 from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
 from constructs_lib.k3s_openstack.inputs.flags import Flags, merged
-from constructs_lib.k3s_openstack.k3s_settings import pool_settings, snapshot_name
+from constructs_lib.k3s_openstack.k3s_settings import LOGIN_AUTHORITY, pool_settings, snapshot_name
 from constructs_lib.k3s_openstack.load_balancer import ApiLoadBalancer
-from constructs_lib.k3s_openstack.network import Endpoint
 from constructs_lib.k3s_openstack.pools import Pool
-from constructs_lib.k3s_openstack.quoting import for_shell
+from constructs_lib.k3s_openstack.quoting import for_shell, for_terraform
 from constructs_lib.model.node_files import PROGRAM, PUBLIC, SECRET
 
 _File = dict[str, Any]
@@ -79,6 +78,9 @@ class UserData:
             _file(boot_files.first_written_at(path), self._extra[path], file.permissions)
             for path, file in boot_files.extra_files(self._config, pool).items()
         ]
+        if authority := boot_files.login_authority(self._config, pool):
+            stored = self._scope.file("servers/oidc-ca.crt", authority)
+            users_files.append(_file(LOGIN_AUTHORITY, stored))
         settings = self._settings_file(pool)
         digests = self._digests(pool, settings, users_files)
         files = [
@@ -98,7 +100,8 @@ class UserData:
 
     def for_node(self, shared: str, node: Endpoint, volume_id: str | None) -> str:
         names = node.names
-        settings = {"node-name": json.dumps(names.node_name), "node-ip": node.ip}
+        node_name = for_terraform(self._scope, f"{names.key}_name", names.node_name)
+        settings = {"node-name": node_name, "node-ip": node.ip}
         if node.ipv6:
             settings["node-ip"] = f'join(",", [{node.ip}, {node.ipv6}])'
         if node.external_ip:
@@ -111,7 +114,7 @@ class UserData:
         files = [
             _file(f"{SETTINGS}/node.yaml", Expression(f"yamlencode({{{pairs}}})")),
             _file(f"{SETTINGS}/node.env", variables),
-            _file(f"{SETTINGS}/node-password", self._identity.node_password(names.node_name)),
+            _file(f"{SETTINGS}/node-password", self._identity.node_password(node_name)),
         ]
         if node is self._servers[0] and self._config.cluster_init:
             files += self._founder_files()

@@ -52,6 +52,10 @@ def extra_files(config: K3sInputs, pool: Pool) -> dict[str, ExtraFile]:
     return {path: file for path, file in files if file.is_for(servers=pool.are_servers)}
 
 
+def login_authority(config: K3sInputs, pool: Pool) -> str | None:
+    return config.oidc_login.ca_certificate if config.oidc_login and pool.are_servers else None
+
+
 def first_written_at(path: str) -> str:
     """The data disk is mounted later and would hide a file. install.sh copies these onto it."""
     return (
@@ -78,6 +82,7 @@ def size_problems(config: K3sInputs) -> Iterator[Problem]:
         texts = [
             write_yaml(registries(config)),
             write_yaml(pool_settings(config, pool)),
+            login_authority(config, pool) or "",
             *map(read_fixed_file, fixed_files(pool.are_servers)),
             *(file.content for file in users.values()),
         ]
@@ -99,6 +104,7 @@ def _largest_input(config: K3sInputs, pool: Pool) -> str:
     names = ["k3s_args", f"k3s_{role}_args", f"k3s_{role}_config", "registry_mirrors"]
     inputs = {f"cluster_{name}": getattr(config, f"cluster_{name}") for name in names}
     inputs["extra_files"] = [file.content for file in extra_files(config, pool).values()]
+    inputs["oidc_login.ca_certificate"] = login_authority(config, pool)
     if pool.name:
         own = config.cluster_agent_node_pools[pool.name].k3s_args
         inputs[f"cluster_agent_node_pools.{pool.name}.k3s_args"] = own

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from constructs_lib.k3s_openstack import boot_files, charts, k3s_settings, pools, releases
-from constructs_lib.k3s_openstack.inputs import flag_rules
+from constructs_lib.k3s_openstack.inputs import flag_rules, network_rules
 from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
 from constructs_lib.k3s_openstack.inputs.flags import Flags
 from constructs_lib.k3s_openstack.inputs.nodes import AgentNodePool
@@ -20,6 +20,10 @@ class K3sConfig(K3sInputs):
     _pool_releases = rule(releases.pool_problems)
     _node_names = rule(pools.name_problems)
     _pools = rule(pools.pool_problems)
+    _one_network = rule(network_rules.source_problems)
+    _existing_parts = rule(network_rules.existing_part_problems)
+    _network_range = rule(network_rules.range_problems)
+    _login = rule(flag_rules.login_conflicts)
     _flags = rule(flag_rules.conflicts)
     _ranges = rule(flag_rules.range_problems)
     _pod_network = rule(flag_rules.pod_network_problems)
@@ -110,10 +114,10 @@ class K3sConfig(K3sInputs):
     def pool_zone(self, pool: AgentNodePool) -> str:
         return self._resolved(pool).zone
 
-    def pool_network(self, pool: AgentNodePool) -> str:
+    def pool_network(self, pool: AgentNodePool) -> str | None:
         return self._resolved(pool).network_id
 
-    def pool_subnet(self, pool: AgentNodePool) -> str:
+    def pool_subnet(self, pool: AgentNodePool) -> str | None:
         return self._resolved(pool).subnet_id
 
     def pool_data_disk(self, pool: AgentNodePool) -> str:

@@ -12,12 +12,13 @@ from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
 from constructs_lib.k3s_openstack.boot import UserData
 from constructs_lib.k3s_openstack.config import K3sConfig
+from constructs_lib.k3s_openstack.endpoints import create_endpoints
 from constructs_lib.k3s_openstack.firewall import Firewall
 from constructs_lib.k3s_openstack.guards import FirstSettings, add_facts_and_guards
 from constructs_lib.k3s_openstack.identity import create_identity
 from constructs_lib.k3s_openstack.instances import Instances, Node
 from constructs_lib.k3s_openstack.load_balancer import ApiLoadBalancer
-from constructs_lib.k3s_openstack.network import create_endpoints
+from constructs_lib.k3s_openstack.network import Network
 from constructs_lib.k3s_openstack.node_settings import export_node_settings
 from constructs_lib.k3s_openstack.pools import all_pools
 from constructs_lib.k3s_openstack.traffic import API_PORT
@@ -36,8 +37,8 @@ _API_NAME = "kubernetes"
 class K3sCluster(Construct):
     """Each output but `node_settings` is an attribute of the same name.
 
-    The resources are under `servers`, `agents`, `server_groups`, `firewall`, `load_balancer`
-    and `releases`. `addons` is the add-on stack, or None if no add-on is on.
+    The resources are under `servers`, `agents`, `server_groups`, `network`, `firewall`,
+    `load_balancer` and `releases`. `addons` is the add-on stack, or None if no add-on is on.
     """
 
     def __init__(self, scope: Construct, id: str, config: K3sConfig) -> None:
@@ -49,16 +50,17 @@ class K3sCluster(Construct):
         identity = create_identity(module)
         first_settings = FirstSettings(module, config)
 
-        self.firewall = Firewall(module, config)
+        self.network = network = Network(module, config)
+        self.firewall = Firewall(module, config, network)
         self.secgroup_id = self.firewall.ids["nodes"]
         endpoints = [
-            (pool, create_endpoints(module, config, pool, self.firewall.group_ids(pool)))
+            (pool, create_endpoints(module, config, network, pool, self.firewall.group_ids(pool)))
             for pool in pools
         ]
         self.firewall.add_rules(endpoints)
         _, servers = endpoints[0]
         self.load_balancer = (
-            ApiLoadBalancer(module, config, self.firewall, pools, servers)
+            ApiLoadBalancer(module, config, network, pools, servers)
             if config.k3s_master_load_balancer
             else None
         )
@@ -108,7 +110,7 @@ class K3sCluster(Construct):
 
         self.addons: AddonStack | None = None
         self.releases: dict[str, TerraformResource] = {}
-        if config.addons:
+        if config.built_in_addons:
             from constructs_lib.core.addons import AddonStack
             from constructs_lib.k3s_openstack.addons import install_addons
 
@@ -119,7 +121,7 @@ class K3sCluster(Construct):
                 identity.admin,
                 tls_server_name=_API_NAME,
             )
-            self.releases = install_addons(self.addons, config)
+            self.releases = install_addons(self.addons, config, network.subnet_id)
 
     def _api_url(self) -> str:
         if balancer := self.load_balancer:

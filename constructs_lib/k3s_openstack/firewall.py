@@ -9,9 +9,10 @@ from cdktf import TerraformResource, Token
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
+from constructs_lib.k3s_openstack.endpoints import Endpoint
 from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
 from constructs_lib.k3s_openstack.k3s_settings import given_for_servers
-from constructs_lib.k3s_openstack.network import Endpoint
+from constructs_lib.k3s_openstack.network import Network
 from constructs_lib.k3s_openstack.pools import Pool
 from constructs_lib.k3s_openstack.traffic import FLANNEL, SUBNET, cluster_traffic, roles_of
 from constructs_lib.model.networks import is_ipv6
@@ -21,10 +22,10 @@ from kubesynth_providers import openstack
 
 
 class Firewall:
-    def __init__(self, scope: ModuleScope, config: K3sInputs) -> None:
+    def __init__(self, scope: ModuleScope, config: K3sInputs, network: Network) -> None:
         self._scope = scope
         self._config = config
-        self._subnet_ranges: dict[str, str] = {}
+        self._network = network
         self.groups = {
             role: scope.add(
                 openstack.networking_secgroup_v2.NetworkingSecgroupV2,
@@ -46,14 +47,6 @@ class Firewall:
                 in_role = [(pool, nodes) for pool, nodes in endpoints if role in roles_of(pool)]
                 self._allow_role(flow, role, in_role)
             self._allow_ranges(flow)
-
-    def subnet_range(self, subnet_id: str, owner: str) -> str:
-        """A token for a subnet's range. `owner` names the lookup of any but the cluster's own."""
-        name = "nodes" if subnet_id == self._config.cluster_subnet_id else owner
-        if name not in self._subnet_ranges:
-            lookup = openstack.data_openstack_networking_subnet_v2.DataOpenstackNetworkingSubnetV2
-            self._subnet_ranges[name] = self._scope.add(lookup, name, subnet_id=subnet_id).cidr
-        return self._subnet_ranges[name]
 
     def _allow_role(
         self, flow: Traffic, role: str, endpoints: Sequence[tuple[Pool, Sequence[Endpoint]]]
@@ -90,7 +83,7 @@ class Firewall:
             self._add_rule(f"{flow.name}_{key}", flow, is_ipv6(cidr), remote_ip_prefix=cidr)
         if SUBNET in flow.from_ranges:
             name = f"{flow.name}_subnet"
-            subnet = self.subnet_range(self._config.cluster_subnet_id, "nodes")
+            subnet = self._network.subnet_range()
             count = None
             if given:
                 # Neutron refuses a second rule for the same range.

@@ -23,8 +23,9 @@ class Identity:
     server_password: str
 
     def node_password(self, node_name: str) -> Expression:
-        """The same for each instance of that name. No agent can work out another's."""
-        return Expression(f'sha256(join(" ", [{self.server_password}, "{node_name}"]))')
+        """The same for each instance of that name, which is given as Terraform source. No agent
+        can work out another's."""
+        return Expression(f'sha256(join(" ", [{self.server_password}, {node_name}]))')
 
 
 def create_identity(scope: ModuleScope) -> Identity:

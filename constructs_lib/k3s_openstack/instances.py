@@ -9,8 +9,8 @@ from cdktf import TerraformResourceLifecycle
 
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.k3s_openstack.boot import UserData
+from constructs_lib.k3s_openstack.endpoints import Endpoint
 from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
-from constructs_lib.k3s_openstack.network import Endpoint
 from constructs_lib.k3s_openstack.pools import Pool
 from kubesynth_providers import openstack
 

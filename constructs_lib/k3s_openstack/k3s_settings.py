@@ -19,6 +19,7 @@ from constructs_lib.model.traffic import NODE_PORTS
 
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 POOL_LABEL = "k3s-pool"
+LOGIN_AUTHORITY = "/etc/k3s-boot/oidc-ca.crt"
 
 _POD_RANGE, _SERVICE_RANGE = "10.42.0.0/16", "10.43.0.0/16"
 # Each node takes a /24, so k3s's own range ends at 256 nodes.
@@ -111,6 +112,9 @@ def needed_for_servers(config: K3sInputs) -> Flags:
         flags["disable-cloud-controller"] = True
     if config.cilium_cni:
         flags |= {"flannel-backend": "none", "disable-network-policy": True}
+    if config.oidc_login:
+        login = config.oidc_login.api_server_flags(LOGIN_AUTHORITY)
+        flags["kube-apiserver-arg"] = [f"{name}={value}" for name, value in login.items()]
     if s3 := config.cluster_etcd_s3:
         store = {"bucket": s3.bucket, "endpoint": s3.endpoint, "region": s3.region}
         flags["etcd-s3"] = True
@@ -131,6 +135,14 @@ def server_layers(config: K3sInputs) -> dict[str, Flags]:
         "cluster_k3s_server_config": config.cluster_k3s_server_config,
         "cluster_k3s_server_args": parse_arguments(config.cluster_k3s_server_args),
     }
+
+
+def is_range(text: str) -> bool:
+    try:
+        ipaddress.ip_network(text)
+    except ValueError:
+        return False
+    return "/" in text
 
 
 def node_capacity(cidr: str) -> int:

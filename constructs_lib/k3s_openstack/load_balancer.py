@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from cdktf import Fn
 
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.k3s_openstack.firewall import Firewall
+from constructs_lib.k3s_openstack.endpoints import Endpoint, add_floating_ip
 from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
-from constructs_lib.k3s_openstack.network import Endpoint, add_floating_ip
+from constructs_lib.k3s_openstack.network import Network
 from constructs_lib.k3s_openstack.pools import Pool
 from constructs_lib.k3s_openstack.traffic import API_PORT
 from constructs_lib.model.networks import is_ipv6
@@ -23,7 +23,7 @@ class ApiLoadBalancer:
         self,
         scope: ModuleScope,
         config: K3sInputs,
-        firewall: Firewall,
+        network: Network,
         pools: Sequence[Pool],
         servers: Sequence[Endpoint],
     ) -> None:
@@ -32,7 +32,7 @@ class ApiLoadBalancer:
             openstack.lb_loadbalancer_v2.LbLoadbalancerV2,
             "api",
             name=name,
-            vip_subnet_id=config.cluster_subnet_id,
+            vip_subnet_id=network.subnet_id,
             loadbalancer_provider=config.cluster_load_balancer_provider,
         )
         self.ip = self.load_balancer.vip_address
@@ -49,7 +49,7 @@ class ApiLoadBalancer:
             loadbalancer_id=self.load_balancer.id,
             protocol="TCP",
             protocol_port=_LISTENER_PORT,
-            allowed_cidrs=None if config.uses_ovn else _clients(config, firewall, pools),
+            allowed_cidrs=None if config.uses_ovn else _clients(config, network, pools),
             timeout_client_data=idle,
             timeout_member_data=idle,
         )
@@ -78,7 +78,7 @@ class ApiLoadBalancer:
                 server.names.key,
                 name=server.names.instance_name,
                 pool_id=pool_id,
-                subnet_id=config.cluster_subnet_id,
+                subnet_id=network.subnet_id,
                 address=server.ip,
                 protocol_port=API_PORT,
             )
@@ -86,9 +86,9 @@ class ApiLoadBalancer:
         ]
 
 
-def _clients(config: K3sInputs, firewall: Firewall, pools: Sequence[Pool]) -> list[str]:
+def _clients(config: K3sInputs, network: Network, pools: Sequence[Pool]) -> list[str]:
     """Never empty, which would admit everyone. The address is IPv4, so the ranges must be."""
-    subnets = [firewall.subnet_range(pool.subnet_id, pool.key) for pool in pools]
+    subnets = [network.subnet_range(pool) for pool in pools]
     given = [cidr for cidr in config.cluster_api_allowed_cidrs if not is_ipv6(cidr)]
     # Octavia keeps a set, so a repeat would show as drift.
     return Fn.sort(Fn.distinct(list(dict.fromkeys([*given, *subnets]))))

@@ -10,6 +10,7 @@ from constructs_lib.k3s_openstack.inputs.nodes import AgentNodePool
 from constructs_lib.k3s_openstack.releases import Release, pool_release
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.fields import MAX_NODES
+from constructs_lib.model.tokens import has_token
 
 # A volume is named by the bus that it is attached to.
 DataDisk = Literal["none", "ephemeral", "virtio", "scsi"]
@@ -36,8 +37,9 @@ class Pool:
     name: str | None
     size: int
     zone: str
-    network_id: str
-    subnet_id: str
+    # None in the network that the module makes.
+    network_id: str | None
+    subnet_id: str | None
     image_name: str | None
     image_id: str | None
     flavor: str
@@ -99,7 +101,7 @@ def node_key(pool: str | None, number: str) -> str:
 def node_names(config: K3sInputs, pool: str | None, number: int) -> NodeNames:
     key = node_key(pool, str(number))
     node_name = registered_name(config, key)
-    instance_name = host_name(f"{config.cluster_name}-{key}")
+    instance_name = _instance_name(config, key)
     if config.cloud_controller_manager:
         instance_name = node_name  # the controller finds a node's instance by this name
     if pool:
@@ -112,7 +114,12 @@ def node_names(config: K3sInputs, pool: str | None, number: int) -> NodeNames:
 def registered_name(config: K3sInputs, key: str) -> str:
     if config.cluster_node_domain:
         return f"{host_name(key)}.{config.cluster_node_domain}"
-    return host_name(f"{config.cluster_name}-{key}")
+    return _instance_name(config, key)
+
+
+def _instance_name(config: K3sInputs, key: str) -> str:
+    cluster = config.cluster_name
+    return f"{cluster if has_token(cluster) else host_name(cluster)}-{host_name(key)}"
 
 
 def host_name(name: str) -> str:
@@ -137,7 +144,8 @@ def name_problems(config: K3sInputs) -> Iterator[Problem]:
 
 def pool_problems(config: K3sInputs) -> Iterator[Problem]:
     for name, pool in config.cluster_agent_node_pools.items():
-        if pool.network_id not in (None, config.cluster_network_id) and not pool.subnet_id:
+        is_elsewhere = pool.network_id not in (None, config.cluster_network_id)
+        if is_elsewhere and not pool.subnet_id and not config.create_network:
             message = "is required, because the pool is on a network of its own"
             yield Problem(f"cluster_agent_node_pools.{name}.subnet_id", message)
     if node_count(config) > MAX_NODES:
@@ -146,7 +154,7 @@ def pool_problems(config: K3sInputs) -> Iterator[Problem]:
 
 
 def _too_long(node: NodeNames) -> str:
-    names = node.instance_name, node.node_name
+    names = [name for name in (node.instance_name, node.node_name) if not has_token(name)]
     return next((name for name in names if len(name) > _LONGEST_NODE_NAME), "")
 
 

@@ -14,6 +14,11 @@ def for_shell(scope: ModuleScope, name: str, text: str) -> str:
     return "'" + _escaped(scope, name, text, {"'": "'\\''"}) + "'"
 
 
+def for_terraform(scope: ModuleScope, name: str, word: str) -> str:
+    """For a name of letters, digits and plain signs, as part of an `Expression`."""
+    return scope.local(name, word) if has_token(word) else json.dumps(word)
+
+
 def for_cloud_config(scope: ModuleScope, name: str, text: str) -> str:
     """For gcfg, the INI dialect of OpenStack's controllers."""
     return '"' + _escaped(scope, name, text, {"\\": "\\\\", '"': '\\"', "\n": "\\n"}) + '"'

@@ -68,15 +68,16 @@ def server_problems(config: K3sInputs) -> Iterator[Problem]:
         if Release(name, value).minor != Release(first, given[first]).minor or len(patches) > 1:
             yield Problem(name, f"{value} contradicts {first} ({given[first]}); keep one of them")
     release = server_release(config)
-    if release.minor is None and (asked or config.addons):
-        reason = f"kubernetes_version is {asked}" if asked else f"{config.addons[0]} is true"
+    switches = config.built_in_addons
+    if release.minor is None and (asked or switches):
+        reason = f"kubernetes_version is {asked}" if asked else f"{switches[0]} is true"
         message = f"{release.name} moves from one Kubernetes minor to the next, but {reason}"
         yield Problem("cluster_k3s_channel", f"{message}; remove the channel")
     minor = kubernetes_minor(config)
     if minor < OLDEST or minor.major != 1:
         yield Problem(first, f"{given[first]} is not supported; choose {OLDEST} to {NEWEST}")
     elif minor > NEWEST:
-        for addon in config.addons:
+        for addon in switches:
             if not getattr(config, f"{addon}_version"):
                 message = f"is required, since charts are known up to Kubernetes {NEWEST} only"
                 yield Problem(f"{addon}_version", f"{message} and this is {minor}")

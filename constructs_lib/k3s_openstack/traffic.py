@@ -20,7 +20,7 @@ from constructs_lib.model.traffic import (
 
 API_PORT = 6443
 NODES, SERVERS = ("nodes",), ("servers",)
-# Stands in `from_ranges` for the range of the cluster's subnet, which only Terraform knows.
+# Stands in `from_ranges` for the range of an existing subnet, which only Terraform knows.
 SUBNET = "subnet"
 FLANNEL = "flannel"
 
@@ -79,9 +79,10 @@ def _from_outside(config: K3sInputs) -> list[Traffic]:
     # An amphora connects from its own address in the subnet. OVN keeps the client's.
     api_balancer = config.k3s_master_load_balancer and not config.uses_ovn
     service_balancers = config.cloud_controller_manager and not config.uses_ovn
+    own_range = config.create_network.cidr if config.create_network else SUBNET
 
     def ranges(given: list[str], subnet: bool = False) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, [*given, prefix, SUBNET if subnet else None])))
+        return tuple(dict.fromkeys(filter(None, [*given, prefix, own_range if subnet else None])))
 
     api_ranges = config.cluster_api_allowed_cidrs
     api = ranges(api_ranges, api_balancer or not api_ranges)

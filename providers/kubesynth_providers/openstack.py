@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import cdktf_cdktf_provider_openstack.compute_instance_v2 as compute_instance_v2
     import cdktf_cdktf_provider_openstack.compute_servergroup_v2 as compute_servergroup_v2
     import cdktf_cdktf_provider_openstack.data_openstack_images_image_v2 as data_openstack_images_image_v2
+    import cdktf_cdktf_provider_openstack.data_openstack_networking_network_v2 as data_openstack_networking_network_v2
     import cdktf_cdktf_provider_openstack.data_openstack_networking_subnet_v2 as data_openstack_networking_subnet_v2
     import cdktf_cdktf_provider_openstack.lb_listener_v2 as lb_listener_v2
     import cdktf_cdktf_provider_openstack.lb_loadbalancer_v2 as lb_loadbalancer_v2
@@ -19,9 +20,13 @@ if TYPE_CHECKING:
     import cdktf_cdktf_provider_openstack.lb_pool_v2 as lb_pool_v2
     import cdktf_cdktf_provider_openstack.networking_floatingip_associate_v2 as networking_floatingip_associate_v2
     import cdktf_cdktf_provider_openstack.networking_floatingip_v2 as networking_floatingip_v2
+    import cdktf_cdktf_provider_openstack.networking_network_v2 as networking_network_v2
     import cdktf_cdktf_provider_openstack.networking_port_v2 as networking_port_v2
+    import cdktf_cdktf_provider_openstack.networking_router_interface_v2 as networking_router_interface_v2
+    import cdktf_cdktf_provider_openstack.networking_router_v2 as networking_router_v2
     import cdktf_cdktf_provider_openstack.networking_secgroup_rule_v2 as networking_secgroup_rule_v2
     import cdktf_cdktf_provider_openstack.networking_secgroup_v2 as networking_secgroup_v2
+    import cdktf_cdktf_provider_openstack.networking_subnet_v2 as networking_subnet_v2
 else:
     __getattr__ = partial(load_submodule, "cdktf_cdktf_provider_openstack")
 

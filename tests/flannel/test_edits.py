@@ -27,6 +27,11 @@ EDITS = {
     "create_namespace": {"create_namespace": False},
     "node_selector_os": WINDOWS | {"node_selector_os": ["linux", "windows"], "flannel_image": "a"},
     "windows_nodes": WINDOWS | {"windows_nodes": True},
+    "service_account_name": {"service_account_name": "other"},
+    "cluster_role_binding_name": {"cluster_role_binding_name": "other"},
+    "configmap_name": {"configmap_name": "other"},
+    "selector": {"selector": {"k8s-app": "swept"}},
+    "adopt": {"adopt": True},
     "labels": {"labels": {"team": "net"}},
     "kubernetes_version": {"kubernetes_version": "1.34"},
 }

@@ -139,7 +139,7 @@ def test_each_edit_is_named_on_the_nodes_that_lack_it(three):
 
     assert found["demo-server2"] == [
         "its key pair is none, not ops",
-        "its extra files or registry mirrors have changed",
+        "its extra files, registry mirrors or the login's authority have changed",
     ]
     assert found["demo-a-agent1"] == [
         "its image is image-by-name, not image-2",

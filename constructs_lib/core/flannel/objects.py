@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from constructs_lib.core.flannel.settings import SELECTOR_LABEL, FlannelSettings
+from constructs_lib.core.flannel.settings import FlannelSettings
 from constructs_lib.model.addons.objects import Manifest, api_server_environment
 from constructs_lib.model.versions import numbers_of
 
@@ -15,7 +15,9 @@ _RBAC = "rbac.authorization.k8s.io"
 _CAPABILITIES = ["NET_ADMIN", "NET_RAW"]
 _CONFIG_FOLDER = "/etc/kube-flannel"  # where flanneld looks for net-conf.json
 _HEALTH_PORT = 8081
-_HOST_PATHS = {
+# A node keeps its list of addresses in use under this name.
+CNI_NETWORK = "cbr0"
+HOST_PATHS = {
     "cni-programs": "/opt/cni/bin",
     "cni-config": "/etc/cni/net.d",
     "subnet-lease": "/run/flannel",
@@ -38,7 +40,11 @@ def flannel_config_files(settings: FlannelSettings) -> dict[str, Any]:
     if settings.cluster_ipv6_cidr:
         network |= {"EnableIPv6": True, "IPv6Network": settings.cluster_ipv6_cidr}
     return {
-        "cni-conf.json": {"cniVersion": "0.3.1", "name": "cbr0", "plugins": [bridge, host_ports]},
+        "cni-conf.json": {
+            "cniVersion": "0.3.1",
+            "name": CNI_NETWORK,
+            "plugins": [bridge, host_ports],
+        },
         "net-conf.json": network,
     }
 
@@ -50,41 +56,45 @@ def flannel_objects(
     api_server: ApiServer | None,
 ) -> list[Manifest]:
     """Every object, each after those that it needs."""
-    name = settings.daemonset_name
-    selector = {SELECTOR_LABEL: name}
-    labels = settings.labels | selector
-    cluster_wide = {"name": name, "labels": labels}
-    namespaced = cluster_wide | {"namespace": settings.namespace}
+    labels = settings.labels | settings.pod_selector
     objects = []
 
     def add(api_version: str, kind: str, metadata: Mapping[str, Any], **body: Any) -> None:
         objects.append({"apiVersion": api_version, "kind": kind, "metadata": metadata, **body})
 
+    def cluster_wide(name: str) -> Manifest:
+        return {"name": name, "labels": labels}
+
+    def namespaced(name: str) -> Manifest:
+        return cluster_wide(name) | {"namespace": settings.namespace}
+
     if settings.create_namespace:
         admitted = labels | {"pod-security.kubernetes.io/enforce": "privileged"}
         add("v1", "Namespace", {"name": settings.namespace, "labels": admitted})
     if settings.needs_pod_security_policy:
-        add("policy/v1beta1", "PodSecurityPolicy", cluster_wide, spec=_security_policy())
+        policy = cluster_wide(settings.daemonset_name)
+        add("policy/v1beta1", "PodSecurityPolicy", policy, spec=_security_policy())
     if settings.create_cluster_role:
-        role = cluster_wide | {"name": settings.cluster_role_name}
+        role = cluster_wide(settings.cluster_role_name)
         add(f"{_RBAC}/v1", "ClusterRole", role, rules=_permissions(settings))
-    add("v1", "ServiceAccount", namespaced)
+    add("v1", "ServiceAccount", namespaced(settings.account))
+    subject = {"kind": "ServiceAccount", "name": settings.account, "namespace": settings.namespace}
     add(
         f"{_RBAC}/v1",
         "ClusterRoleBinding",
-        cluster_wide,
+        cluster_wide(settings.binding),
         roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": settings.cluster_role_name},
-        subjects=[{"kind": "ServiceAccount", "name": name, "namespace": settings.namespace}],
+        subjects=[subject],
     )
-    add("v1", "ConfigMap", namespaced, data=dict(config_files))
+    add("v1", "ConfigMap", namespaced(settings.configmap), data=dict(config_files))
     # flanneld reads its config once, so a changed digest has to roll the pods.
     pod_metadata = {"labels": labels, "annotations": {"checksum/config": config_digest}}
     pod = {"metadata": pod_metadata, "spec": _pod(settings, api_server)}
     add(
         "apps/v1",
         "DaemonSet",
-        namespaced,
-        spec={"selector": {"matchLabels": selector}, "template": pod},
+        namespaced(settings.daemonset_name),
+        spec={"selector": {"matchLabels": settings.pod_selector}, "template": pod},
     )
     return objects
 
@@ -105,7 +115,7 @@ def _security_policy() -> Manifest:
         "allowPrivilegeEscalation": True,
         "hostNetwork": True,
         "allowedCapabilities": _CAPABILITIES,
-        "allowedHostPaths": [{"pathPrefix": path} for path in _HOST_PATHS.values()],
+        "allowedHostPaths": [{"pathPrefix": path} for path in HOST_PATHS.values()],
         # The service account's token arrives as one of the last two.
         "volumes": ["configMap", "hostPath", "projected", "secret"],
         **{setting: {"rule": "RunAsAny"} for setting in unrestricted},
@@ -115,13 +125,13 @@ def _security_policy() -> Manifest:
 def _pod(settings: FlannelSettings, api_server: ApiServer | None) -> Manifest:
     systems = {"key": "kubernetes.io/os", "operator": "In", "values": settings.node_selector_os}
     required = {"nodeSelectorTerms": [{"matchExpressions": [systems]}]}
-    volumes: list[Manifest] = [{"name": "config", "configMap": {"name": settings.daemonset_name}}]
-    for name, path in _HOST_PATHS.items():
+    volumes: list[Manifest] = [{"name": "config", "configMap": {"name": settings.configmap}}]
+    for name, path in HOST_PATHS.items():
         # Left to itself, the kubelet would create a missing lock file as a folder.
         kind = {"type": "FileOrCreate"} if path.endswith(".lock") else {}
         volumes.append({"name": name, "hostPath": {"path": path, **kind}})
     return {
-        "serviceAccountName": settings.daemonset_name,
+        "serviceAccountName": settings.account,
         "hostNetwork": True,
         "priorityClassName": "system-node-critical",
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
@@ -134,12 +144,12 @@ def _pod(settings: FlannelSettings, api_server: ApiServer | None) -> Manifest:
 
 def _installers(settings: FlannelSettings) -> list[Manifest]:
     copy = ["/opt/bin/install-conf"] if flannel_version(settings) >= (0, 28, 6) else ["cp", "-f"]
-    network_list = f"{_HOST_PATHS['cni-config']}/10-flannel.conflist"
+    network_list = f"{HOST_PATHS['cni-config']}/10-flannel.conflist"
     return [
         {
             "name": "install-plugin",
             "image": settings.flannel_cni_plugin_image,
-            "command": ["cp", "-f", "/flannel", f"{_HOST_PATHS['cni-programs']}/flannel"],
+            "command": ["cp", "-f", "/flannel", f"{HOST_PATHS['cni-programs']}/flannel"],
             "volumeMounts": _mounts("cni-programs"),
         },
         {
@@ -180,7 +190,7 @@ def _daemon(settings: FlannelSettings, api_server: ApiServer | None) -> Manifest
 
 
 def _mounts(*names: str) -> list[Manifest]:
-    return [{"name": name, "mountPath": _HOST_PATHS.get(name, _CONFIG_FOLDER)} for name in names]
+    return [{"name": name, "mountPath": HOST_PATHS.get(name, _CONFIG_FOLDER)} for name in names]
 
 
 def flannel_version(settings: FlannelSettings) -> tuple[int, ...]:

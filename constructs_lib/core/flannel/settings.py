@@ -14,6 +14,7 @@ from constructs_lib.model.fields import (
     Deferred,
     DeferredNumber,
     DnsLabel,
+    DnsName,
     Image,
     Int,
     Labels,
@@ -25,8 +26,6 @@ from constructs_lib.model.networks import Ipv4Cidr, Ipv6Cidr
 from constructs_lib.model.tokens import has_token
 from constructs_lib.model.versions import VersionText, minor_of
 from constructs_lib.model.versions.addons import FLANNEL_IMAGE, FLANNEL_PLUGIN_IMAGE
-
-SELECTOR_LABEL = "app"
 
 _SMALLEST_NETWORK = 28
 # The device is named flannel.<VNI>, and Linux allows 15 characters.
@@ -44,6 +43,8 @@ _Interface = Annotated[
     Text, matching(r"\w[\w.-]{0,14}", "an interface's name, like eth1"), Deferred
 ]
 _POD_RANGE = fixed(advice="Put it back: each node keeps the share of it that it was first given.")
+# Kubernetes lets neither change, so another name or selector means another DaemonSet.
+_DAEMONSET = fixed(value="daemonset_identity", name="daemonset_name")
 
 
 class FlannelSettings(Config):
@@ -71,8 +72,20 @@ class FlannelSettings(Config):
     create_cluster_role: Fixed[bool] = Field(
         True, description="Create that role. If false, it must exist already."
     )
-    daemonset_name: Fixed[DnsLabel] = Field(
-        "flannel", description="Names the DaemonSet, its service account, binding and config map."
+    daemonset_name: Annotated[DnsLabel, Deferred, _DAEMONSET] = Field(
+        "flannel", description="Names the DaemonSet, and by default the next three."
+    )
+    service_account_name: InPlace[DnsName | None] = Field(
+        None, description="Names its service account."
+    )
+    cluster_role_binding_name: InPlace[_RoleName | None] = Field(
+        None, description="Names the binding of that account to its role."
+    )
+    configmap_name: InPlace[DnsName | None] = Field(None, description="Names its config map.")
+    selector: Annotated[Annotated[Labels, Field(min_length=1)] | None, _DAEMONSET] = Field(
+        None,
+        description="The labels by which it finds its pods. Default: `app`, with its name. "
+        "The plan refuses an edit as one to `daemonset_name`.",
     )
     flannel_cni_plugin_image: InPlace[Image] = Field(
         FLANNEL_PLUGIN_IMAGE,
@@ -99,6 +112,31 @@ class FlannelSettings(Config):
     kubernetes_version: InPlace[VersionText | None] = Field(
         None, description="The cluster's version. Below 1.25, a PodSecurityPolicy is added."
     )
+
+    @property
+    def account(self) -> str:
+        return self.service_account_name or self.daemonset_name
+
+    @property
+    def binding(self) -> str:
+        return self.cluster_role_binding_name or self.daemonset_name
+
+    @property
+    def configmap(self) -> str:
+        return self.configmap_name or self.daemonset_name
+
+    @property
+    def pod_selector(self) -> dict[str, str]:
+        return self.selector or self._default_selector
+
+    @property
+    def daemonset_identity(self) -> list[str]:
+        own = {} if self.pod_selector == self._default_selector else self.pod_selector
+        return [self.daemonset_name, *(f"{key}={own[key]}" for key in sorted(own))]
+
+    @property
+    def _default_selector(self) -> dict[str, str]:
+        return {"app": self.daemonset_name}
 
     @property
     def needs_pod_security_policy(self) -> bool:
@@ -150,7 +188,5 @@ class FlannelSettings(Config):
 
     @rule
     def _selector_stays_fixed(self) -> Iterator[Problem]:
-        if SELECTOR_LABEL in self.labels:
-            yield Problem(
-                f"labels.{SELECTOR_LABEL}", "is the DaemonSet's fixed selector; use another key"
-            )
+        for key in sorted(self.labels.keys() & self.pod_selector.keys()):
+            yield Problem(f"labels.{key}", "is in the DaemonSet's fixed selector; use another key")

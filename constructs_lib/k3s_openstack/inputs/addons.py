@@ -112,7 +112,7 @@ class AddonInputs(Config):
     )
 
     @property
-    def addons(self) -> list[str]:
+    def built_in_addons(self) -> list[str]:
         """The switches that are on."""
         switches = (
             "cilium_cni",

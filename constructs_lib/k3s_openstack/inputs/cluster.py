@@ -10,6 +10,7 @@ from constructs_lib.k3s_openstack.inputs.extra_files import ExtraFile, ExtraPath
 from constructs_lib.k3s_openstack.inputs.flag_names import FIXED
 from constructs_lib.k3s_openstack.inputs.flags import AgentSettings, Arguments, Settings
 from constructs_lib.k3s_openstack.inputs.former_names import FORMER_NAMES
+from constructs_lib.k3s_openstack.inputs.network import NetworkInputs
 from constructs_lib.k3s_openstack.inputs.nodes import (
     KUBERNETES_STEPS,
     AgentNodePool,
@@ -30,6 +31,7 @@ from constructs_lib.model.fields import (
     matching,
 )
 from constructs_lib.model.networks import Cidr, SourceRanges
+from constructs_lib.model.oidc_login import OidcLoginInput
 from constructs_lib.model.secrets import Secret
 from constructs_lib.model.versions import VersionText
 
@@ -72,7 +74,9 @@ class EtcdS3(Config):
 
 
 class _ClusterInputs(Config):
-    cluster_name: Fixed[_Name] = Field("example", description="Starts the name of every resource.")
+    cluster_name: Fixed[Annotated[_Name, Deferred]] = Field(
+        "example", description="Starts the name of every resource."
+    )
     kubernetes_version: Annotated[VersionText | None, EmptyIsUnset, KUBERNETES_STEPS] = Field(
         None,
         description="Picks k3s and the charts. Default: that of `cluster_k3s_version`, or 1.36.",
@@ -136,6 +140,8 @@ class _ClusterInputs(Config):
         None, description="An IPv6 range that may reach the API, SSH and NodePorts."
     )
 
+    oidc_login: OidcLoginInput = None
+
     cluster_k3s_args: Annotated[Arguments, _SERVER_FLAGS] = Field(
         ["--node-label", "cloud-provider=openstack"],
         description="k3s arguments for all nodes. Agents get only those that agents take.",
@@ -160,7 +166,7 @@ class _ClusterInputs(Config):
     )
 
 
-class K3sInputs(AddonInputs, NodeDefaults, _ClusterInputs):
+class K3sInputs(AddonInputs, NodeDefaults, NetworkInputs, _ClusterInputs):
     advice_for_unknown: ClassVar[Mapping[str, str]] = FORMER_NAMES
 
     def server_is_public(self, number: int) -> bool:

@@ -14,6 +14,7 @@ from constructs_lib.k3s_openstack.releases import kubernetes_minor
 from constructs_lib.model.addons.cilium_network import CiliumNetwork
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.networks import is_ipv6, overlaps
+from constructs_lib.model.oidc_login import conflicts_with_login
 from constructs_lib.model.tokens import has_token
 
 
@@ -31,6 +32,16 @@ def conflicts(config: K3sInputs) -> Iterator[Problem]:
         yield _problem(config, "service-node-port-range", "must give --{} as in 30000-32767")
     if not re.fullmatch(r"\w[\w.-]*", settings.snapshot_name(config) or "none", re.ASCII):
         yield _problem(config, "etcd-snapshot-name", "must give --{} as letters, digits and '_.-'")
+
+
+def login_conflicts(config: K3sInputs) -> Iterator[Problem]:
+    for field, flags in settings.server_layers(config).items():
+        for argument in values_of(flags, "kube-apiserver-arg"):
+            # k3s takes a + or - after the name, and the API server reads _ as -.
+            name = str(argument).partition("=")[0].strip("+-").replace("_", "-")
+            if config.oidc_login and conflicts_with_login(name):
+                message = f"gives the API server --{name}, which cannot stand beside oidc_login"
+                yield Problem(field, f"{message}; remove one of them")
 
 
 def pod_network_problems(config: K3sInputs) -> Iterator[Problem]:
@@ -53,7 +64,7 @@ def pod_network_problems(config: K3sInputs) -> Iterator[Problem]:
 def range_problems(config: K3sInputs) -> Iterator[Problem]:
     given = settings.given_for_servers(config)
     for name in ("cluster-cidr", "service-cidr"):
-        if not all(has_token(cidr) or _is_range(cidr) for cidr in items_of(given, name)):
+        if not all(has_token(cidr) or settings.is_range(cidr) for cidr in items_of(given, name)):
             yield _problem(config, name, "must give --{} a range, like 10.42.0.0/16")
             return
     yield from _pod_range_problems(config)
@@ -130,14 +141,6 @@ def _problem(config: K3sInputs, flag: str, message: str) -> Problem:
 def _source_of(config: K3sInputs, flag: str) -> str:
     sources = [field for field, flags in settings.server_layers(config).items() if flag in flags]
     return sources[-1] if sources else "cluster_k3s_server_args"
-
-
-def _is_range(text: str) -> bool:
-    try:
-        ipaddress.ip_network(text)
-    except ValueError:
-        return False
-    return "/" in text
 
 
 def _holds(cidr: str, address: str) -> bool:

@@ -127,12 +127,6 @@ class AgentNodePool(Config):
 
 
 class NodeDefaults(Config):
-    cluster_network_id: Fixed[NonEmptyText] = Field(
-        description="The network that the nodes are on."
-    )
-    cluster_subnet_id: Fixed[NonEmptyText] = Field(
-        description="Its IPv4 subnet, which needs a router with a way out."
-    )
     cluster_availability_zone: Fixed[NonEmptyText] = Field(
         "nova", description="Where the nodes run."
     )

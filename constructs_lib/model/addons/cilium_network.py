@@ -12,6 +12,7 @@ from constructs_lib.model.versions import numbers_of
 
 _TUNNEL_PORTS = {"vxlan": 8472, "geneve": 6081}
 _WIREGUARD_PORT = 51871
+_DEFAULT_POOL = "10.0.0.0/8"
 # What the firewall follows, and so must be known at synth.
 _CHOICES = {
     "routingMode": ("", "tunnel", "native"),
@@ -40,6 +41,14 @@ class CiliumNetwork:
     @property
     def replaces_kube_proxy(self) -> bool:
         return self._value("kubeProxyReplacement") in (True, "true", "strict")
+
+    @property
+    def own_pod_ranges(self) -> list[str]:
+        """The IPv4 ranges of Cilium's own pool, where pods do not get their node's podCIDR."""
+        if self._value("ipam.mode") != "cluster-pool":
+            return []
+        given = self._value("ipam.operator.clusterPoolIPv4PodCIDRList") or _DEFAULT_POOL
+        return [str(each) for each in (given if isinstance(given, list) else [given])]
 
     def traffic(self, nodes: tuple[str, ...], pod_ranges: tuple[str, ...]) -> list[Traffic]:
         hubble = self._hubble_port

@@ -11,7 +11,7 @@ from constructs_lib.operations.registrations import Registration
 
 _CHANGES = {
     "settings": "k3s's settings have changed",
-    "files": "its extra files or registry mirrors have changed",
+    "files": "its extra files, registry mirrors or the login's authority have changed",
     "options": "its installer, disk bus or other boot options have changed",
     "scripts": "kubesynth's boot scripts have changed",
 }
