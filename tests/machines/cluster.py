@@ -11,9 +11,8 @@ from tests.support.kubernetes import Kubectl
 from tests.support.processes import wait_until
 from tools.machines import layout
 
-# A control-plane node's pods ask for more than one CPU.
-CONTROL_PLANE = {"cpus": 2, "megabytes": 4096}
-ETCD = {"megabytes": 768}
+CONTROL_PLANE = {"niceness": 0, "megabytes": 4096}
+ETCD = {"niceness": 0, "megabytes": 1024}
 # A leader exits if it cannot renew its lease in 10 seconds, which is short for an emulated CPU.
 _LEASES = {"leader-elect-lease-duration": "60s", "leader-elect-renew-deadline": "50s"}
 PORT = 8080
@@ -28,6 +27,10 @@ def machine_inputs(site, version=layout.KUBERNETES_VERSIONS[-1]):
         "kubernetes_version": version,
         "controller_manager_flags": _LEASES,
         "scheduler_flags": _LEASES,
+        # So that the control plane's pods fit on one CPU.
+        "components_resource": {"kube_apiserver": {"cpu_request": "200m"}},
+        # Nothing reads the containers' statistics here.
+        "kubelet_flags": {"housekeeping-interval": "5m"},
         "binaries": {name: {"source": site.publish(f.name, f)} for name, f in files.items()},
         "containers": {
             name: dict(zip(("repo", "tag"), image.split(":"), strict=True))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.machines.network import BRIDGE, ENDS_WITH_US, GATEWAY, PREFIX_LENGTH
 from tests.support.processes import run, wait_until
-from tools.machines.layout import KERNEL, ROOT_DISK
+from tools.machines.layout import GO_ENVIRONMENT, KERNEL, ROOT_DISK
 
 # For every wait. An emulated machine on a busy host is slow, and a wait that succeeds ends early.
 DEADLINE = 1200
@@ -22,6 +22,10 @@ _KERNEL_ARGUMENTS = (
     # These only save time.
     " mitigations=off nokaslr audit=0 apparmor=0 nowatchdog cryptomgr.notests"
     " no_timer_check tsc=reliable init_on_alloc=0"
+    # A switch between processes empties QEMU's caches, and code at a new address is translated
+    # again. Coarse timers and fixed addresses spare it most of both.
+    " highres=off preempt=none norandmaps"
+    + "".join(f" systemd.setenv={each}" for each in GO_ENVIRONMENT)
 )
 
 
@@ -42,7 +46,8 @@ class Machine:
     logs: Path
     kernel_arguments: str
     data_disk: Disk | None = None
-    cpus: int = 1
+    # Where the host has too few cores, the others give way to a control-plane node.
+    niceness: int = 5
     megabytes: int = 2048
 
     def __post_init__(self):
@@ -59,7 +64,7 @@ class Machine:
     def start(self):
         """Switches it on, and does not wait for it."""
         with (self.logs / "qemu.log").open("a") as log:
-            command = [*ENDS_WITH_US, *self._qemu()]
+            command = [*ENDS_WITH_US, "nice", f"-n{self.niceness}", *self._qemu()]
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
@@ -117,8 +122,8 @@ class Machine:
         options = [
             # Nehalem lacks the vector instructions that are slow to emulate.
             ("-cpu", "Nehalem"),
-            ("-accel", "tcg,thread=multi"),
-            ("-smp", self.cpus),
+            # One CPU, as a second would spin whenever the host has paused the first.
+            ("-accel", "tcg"),
             ("-m", self.megabytes),
             ("-display", "none"),
             # By this name cloud-init knows which metadata server to expect.

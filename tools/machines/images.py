@@ -70,7 +70,7 @@ def write_archive(image: Image, archive: Path) -> None:
         config = {
             "architecture": "amd64",
             "os": "linux",
-            "config": {"Env": [_PATH], "Entrypoint": image.entrypoint},
+            "config": {"Env": [_PATH, *layout.GO_ENVIRONMENT], "Entrypoint": image.entrypoint},
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{digest}"]},
         }
         manifest = [{"Config": "config.json", "RepoTags": [image.name], "Layers": ["layer.tar"]}]

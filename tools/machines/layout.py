@@ -14,6 +14,9 @@ BUSYBOX_IMAGE = "machines.test/busybox:1"
 COREDNS_IMAGE = f"machines.test/coredns:{COREDNS_VERSION}"
 FLANNEL_PLUGIN_IMAGE = "machines.test/flannel-plugin:0.9.1"
 
+# For every Go program on a machine: fewer collections and signals, which are slow to emulate.
+GO_ENVIRONMENT = ("GOGC=400", "GODEBUG=asyncpreemptoff=1")
+
 RECIPES = SOURCES / "machines"
 BUILT = TOOLS / "machines"
 DEBIAN = BUILT / "debian"
