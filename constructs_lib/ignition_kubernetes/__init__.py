@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from constructs_lib.model.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from constructs_lib.ignition_kubernetes.addon_stack import Addons
     from constructs_lib.ignition_kubernetes.config import IgnitionConfig
     from constructs_lib.ignition_kubernetes.construct import IgnitionKubernetes
     from constructs_lib.ignition_kubernetes.facts import (
@@ -28,6 +29,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         Additions="platform",
+        Addons="addon_stack",
         BIN="layout",
         EtcdConfig="inputs.components",
         ExtraFile="inputs.nodes",
@@ -48,6 +50,7 @@ else:
 __all__ = [
     "BIN",
     "Additions",
+    "Addons",
     "EtcdConfig",
     "ExtraFile",
     "ExtraUnit",

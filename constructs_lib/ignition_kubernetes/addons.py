@@ -29,7 +29,7 @@ from constructs_lib.model.addons.objects import (
 )
 from constructs_lib.model.free_form import deep_merge
 from constructs_lib.model.node_files import SECRET
-from constructs_lib.model.versions.kubernetes import component_image, coredns_image
+from constructs_lib.model.versions.kubernetes import component_image
 
 _JOINING_GROUP = "system:bootstrappers:kubesynth:workers"
 _CSR_ROLES = "system:certificates.k8s.io:certificatesigningrequests"
@@ -61,7 +61,7 @@ def _manifests(
         # In a file of its own, so that a new image does not put back an edited Corefile.
         "coredns-cm": [coredns_config_map(config.cluster_domain, dns.upstream_nameservers)],
         "coredns": coredns_objects(
-            image=config.image("coredns", coredns_image(config.kubernetes_version)),
+            image=config.coredns_image,
             replicas=dns.replicas,
             address=config.dns_address,
             spread=not dns.located_on_the_same_host,

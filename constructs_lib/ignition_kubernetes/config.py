@@ -18,6 +18,7 @@ from constructs_lib.ignition_kubernetes.inputs.endpoints import (
 from constructs_lib.ignition_kubernetes.inputs.fields import SourceUrl
 from constructs_lib.ignition_kubernetes.inputs.settings import IgnitionSettings
 from constructs_lib.ignition_kubernetes.inputs.snapshots import EtcdSnapshots
+from constructs_lib.model.addons.inputs import AddonsInput, MetricsServerInput
 from constructs_lib.model.base import rule
 from constructs_lib.model.edits import Fixed, InPlace, NewNodes, fixed, in_steps
 from constructs_lib.model.errors import Problem, suggest
@@ -65,6 +66,8 @@ class IgnitionConfig(IgnitionSettings):
         None, description="Where you will store the whole configs. Adds `pointer_ignition`."
     )
     oidc_login: OidcLoginInput = None
+    metrics_server: InPlace[MetricsServerInput] = False
+    addons: AddonsInput = None
 
     @property
     def api_port(self) -> int:
@@ -91,6 +94,10 @@ class IgnitionConfig(IgnitionSettings):
     def listed_members(self) -> list[str] | None:
         """A member that gets another name or address counts as another member."""
         return [f"{each.name}={each.host}:{each.port}" for each in self.etcd_members] or None
+
+    @property
+    def addon_names(self) -> list[str]:
+        return [*(self.addons or ()), *(["metrics-server"] if self.metrics_server else [])]
 
     @rule
     def _base_url_takes_a_name(self) -> Iterator[Problem]:

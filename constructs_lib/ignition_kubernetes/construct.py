@@ -7,10 +7,12 @@ from functools import cached_property
 from cdktf import Token
 from constructs import Construct
 
+from constructs_lib.core.addons import AddonStack
 from constructs_lib.core.facts import state_facts
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
 from constructs_lib.ignition_kubernetes import layout, pools
+from constructs_lib.ignition_kubernetes.addon_stack import Addons
 from constructs_lib.ignition_kubernetes.boot import BootConfigs
 from constructs_lib.ignition_kubernetes.config import IgnitionConfig
 from constructs_lib.ignition_kubernetes.facts import facts_of
@@ -39,7 +41,8 @@ class IgnitionKubernetes(Construct):
     `platform` is what a cloud module adds to its nodes. The user's own files and units go over it.
     With `for_workers` it can keep workers on an earlier release until the control plane is done.
     With `states_facts=False` it must state the cluster's facts itself, with `cluster_settings`
-    and `credentials.secret_digests`.
+    and `credentials.secret_digests`. `addons_by` makes the add-on stack from the credentials, for
+    a cluster whose API has another address from outside.
     """
 
     def __init__(
@@ -52,6 +55,7 @@ class IgnitionKubernetes(Construct):
         for_workers: Callable[[WorkerRelease], WorkerRelease] | None = None,
         export_outputs: bool = True,
         states_facts: bool = True,
+        addons_by: Callable[[Credentials], Addons] | None = None,
     ) -> None:
         super().__init__(scope, id)
         self.config = config
@@ -80,6 +84,15 @@ class IgnitionKubernetes(Construct):
             state_facts(module, facts, compared=credentials.secret_digests)
         if export_outputs:
             self._export()
+        self._addons = (
+            addons_by(credentials)
+            if addons_by
+            else Addons(module, config, credentials, config.internal_endpoint)
+        )
+
+    @property
+    def addons(self) -> AddonStack:
+        return self._addons.after_pod_network
 
     @cached_property
     def systemd_units(self) -> list[str]:

@@ -45,6 +45,7 @@ def facts_of(config: IgnitionConfig, module_id: str) -> Facts:
         outputs=outputs,
         settings=cluster_settings(config) | member_removal_guard(len(members)),
         login=config.oidc_login.facts() if config.oidc_login else None,
+        addons=config.addon_names,
     )
 
 

@@ -10,7 +10,7 @@ from constructs_lib.model.addons.cilium import cilium_chart
 from constructs_lib.model.addons.cilium_network import CiliumNetwork
 from constructs_lib.model.traffic import KUBELET_PORT
 from constructs_lib.model.versions.addons import CILIUM
-from constructs_lib.model.versions.kubernetes import full_version
+from constructs_lib.model.versions.kubernetes import coredns_image, full_version
 
 _KUBELETS_MAX_PODS = 110
 _OWN_ISSUER = "https://kubernetes.default.svc"
@@ -98,6 +98,10 @@ class ValuesInEffect(ClusterFields):
 
     def service_address(self, position: int) -> str:
         return str(ipaddress.ip_network(self.service_network_cidr).network_address + position)
+
+    @property
+    def coredns_image(self) -> str:
+        return self.image("coredns", coredns_image(self.kubernetes_version))
 
     def image(self, name: str, default: str) -> str:
         return self.containers[name].image if name in self.containers else default

@@ -9,8 +9,9 @@ from pydantic import Field, ValidationError
 
 from constructs_lib.ignition_kubernetes import IgnitionConfig
 from constructs_lib.kube_gcp import GcpConfig
+from constructs_lib.model.addons.inputs import AddonsInput, MetricsServerInput
 from constructs_lib.model.base import rule
-from constructs_lib.model.edits import NewNodes
+from constructs_lib.model.edits import InPlace, NewNodes
 from constructs_lib.model.errors import Problem, suggest
 from constructs_lib.model.fields import MAX_NODES, Int
 from constructs_lib.model.networks import overlaps
@@ -37,6 +38,8 @@ class GcpKubernetesConfig(GcpConfig):
         description="Settings of the generated node configs, when you give no user data.",
     )
     oidc_login: OidcLoginInput = None
+    metrics_server: InPlace[MetricsServerInput] = False
+    addons: AddonsInput = None
 
     def api_url(self, host: str) -> str:
         return f"https://{host}:{self.api_port}"
@@ -51,7 +54,7 @@ class GcpKubernetesConfig(GcpConfig):
         }
         values = {name: getattr(settings, name) for name in settings.model_fields_set} | {
             "cluster_name": self.cluster_name,
-            "oidc_login": self.oidc_login,
+            **{name: getattr(self, name) for name in SET_OUTSIDE},
             "network_plugin": settings.network_plugin,
             "internal_endpoint": self.api_url(self.master_address),
             "apiserver_secure_port": self.api_port,
@@ -75,6 +78,8 @@ class GcpKubernetesConfig(GcpConfig):
     def _the_ignition_module_accepts_the_result(self) -> Iterator[Problem]:
         if self.has_own_user_data or len(self.member_addresses) != self.etcd_instance_count:
             return
+        if any(self._the_new_network_is_apart_from_pods_and_services()):
+            return  # it would say the same of addresses that the user never gave
         try:
             _ = self.ignition_config
         except ValidationError as failure:
@@ -100,6 +105,18 @@ class GcpKubernetesConfig(GcpConfig):
             for name in ("pod_network_cidr", "service_network_cidr"):
                 ranges = {f"ignition.{name}": getattr(self.ignition, name)}
                 yield from overlaps(ranges | {"create_network.cidr": self.create_network.cidr})
+
+    @rule
+    def _the_addon_stack_can_reach_the_api(self) -> Iterator[Problem]:
+        """An existing network may have firewall rules of its own."""
+        has_bindings = self.oidc_login and self.oidc_login.group_roles
+        installs = self.addons or self.metrics_server or has_bindings
+        if installs and self.create_network and not (self.api_allowed_ranges or self.api_public):
+            message = (
+                "is required, as the add-on stack calls the API; list where Terraform runs, and "
+                "set api_public = true if that is outside the new network"
+            )
+            yield Problem("api_allowed_ranges", message)
 
     @rule
     def _has_a_control_plane(self) -> Iterator[Problem]:

@@ -5,15 +5,16 @@ from dataclasses import replace
 from cdktf import TerraformResource
 from constructs import Construct
 
+from constructs_lib.core.addons import AddonStack
 from constructs_lib.core.kubeconfig import kubeconfig
-from constructs_lib.ignition_kubernetes import IgnitionKubernetes, NodeConfig
+from constructs_lib.ignition_kubernetes import Addons, IgnitionKubernetes, NodeConfig
 from constructs_lib.kube_gcp import GcpCluster
 from constructs_lib.kube_gcp.boot import Boot, Boots, Software
 from constructs_lib.kube_gcp.config_bucket import ConfigBucket
 from constructs_lib.kube_gcp.inputs.roles import ETCD, MASTER, WORKER
 from constructs_lib.kube_gcp.pools import DEFAULT_POOL
 from constructs_lib.kube_gcp.snapshots import SnapshotBucket
-from constructs_lib.model.cluster_access import ClusterAccess
+from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.stacks.gcp_kubernetes.boot import google_additions
 from constructs_lib.stacks.gcp_kubernetes.config import GcpKubernetesConfig
 from constructs_lib.stacks.gcp_kubernetes.deploy_record import record_deploy
@@ -37,6 +38,13 @@ class GcpKubernetes(GcpCluster):
             groups = [self.masters, self.workers, *self.worker_pools.values()]
             record_deploy(self._site, self._release, [group.manager for group in groups])
 
+    @property
+    def addons(self) -> AddonStack:
+        if self.ignition is None:
+            message = "boots your own user data, so it has no credentials for an add-on stack"
+            raise InputError(Problem(self.node.path, message))
+        return self.ignition.addons
+
     def _software(self) -> Software:
         config = self.config
         if config.has_own_user_data or not isinstance(config, GcpKubernetesConfig):
@@ -52,6 +60,9 @@ class GcpKubernetes(GcpCluster):
             for_workers=self._release.hold,
             export_outputs=False,
             states_facts=False,
+            addons_by=lambda credentials: Addons(
+                self._site.scope, config.ignition_config, credentials, *self._api_from_outside()
+            ),
         )
         self._export_kubeconfig(ignition)
         return software_of(config, ignition)
@@ -83,19 +94,20 @@ class GcpKubernetes(GcpCluster):
             },
         )
 
-    def _from_outside(self, ignition: IgnitionKubernetes) -> tuple[ClusterAccess, str | None]:
-        """How an administrator reaches the API, and the name to expect if the URL has none."""
+    def _api_from_outside(self) -> tuple[str, str | None]:
+        """Its URL, and the name to expect in its certificate if the URL has none."""
         config, balancer = self.config, self.public_balancer or self.balancer
         if config.dns_zone:
-            return replace(ignition.admin, server=config.api_url(balancer.host)), None
+            return config.api_url(balancer.host), None
         # Only the network's own machines can look up a name in the private zone.
-        return replace(ignition.admin, server=config.api_url(balancer.ip)), config.master_address
+        return config.api_url(balancer.ip), config.master_address
 
     def _export_kubeconfig(self, ignition: IgnitionKubernetes) -> None:
         scope, name = self._site.scope, self.config.cluster_name
-        access, server_name = self._from_outside(ignition)
+        server, server_name = self._api_from_outside()
         self.kubeconfig = ignition.admin_kubeconfig_content
-        if access != ignition.admin:
+        if server != ignition.admin.server:
+            access = replace(ignition.admin, server=server)
             options = {"tls-server-name": server_name} if server_name else {}
             self.kubeconfig = kubeconfig(
                 scope, "kubeconfig.yaml", access, name, "kubernetes-admin", options

@@ -22,5 +22,6 @@ def software_of(config: GcpKubernetesConfig, ignition: IgnitionKubernetes) -> So
         outputs={"kubeconfig": "kubeconfig"},
         settings=cluster_settings(config.ignition, _NESTED),
         login=config.oidc_login.facts() if config.oidc_login else None,
+        addons=ignition.config.addon_names,
         compared={_NESTED + name: digest for name, digest in digests.items()},
     )
