@@ -17,6 +17,7 @@ from tests.ignition_kubernetes.edits import (
     SNAPSHOTS,
 )
 from tests.ignition_kubernetes.support import S3_KEYS, deploy, own_authority, pem, synth
+from tests.support.batches import batched
 from tests.support.edits import edits_by_path
 from tests.support.ignition import files_of
 from tests.support.plans import refused_settings
@@ -65,6 +66,10 @@ GROUPS = [
 ]
 for further_path, further in FURTHER_EDITS.items():
     GROUPS[0][further_path].append(further)
+BATCHED = [
+    batched("ignition_kubernetes", ONE_MEMBER | needs, group, alone=["extra_units.mask"])
+    for (needs, _), group in zip(CLUSTERS, GROUPS, strict=True)
+]
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +97,7 @@ def test_the_sweep_has_every_input():
     assert_covers_every_input("ignition_kubernetes", *GROUPS)
 
 
-@pytest.mark.parametrize(("number", "path", "edit"), in_seeded_order(*GROUPS))
+@pytest.mark.parametrize(("number", "path", "edit"), in_seeded_order(*BATCHED))
 def test_the_plan_the_class_and_the_review_agree(sweep_of, number, path, edit):
     sweep_of(number).check(path, edit)
 

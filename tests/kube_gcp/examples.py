@@ -22,6 +22,13 @@ OWN = COMPLETE | {
     "worker_user_data": '{"role": "worker"}',
 }
 
+NEW_NETWORK = {
+    "project_id": "example-project",
+    "cluster_name": "demo",
+    "region": "us-east1",
+    "create_network": True,
+}
+
 # Each optional resource, on top of either.
 EXTRAS = {
     "create_nat": True,

@@ -5,8 +5,9 @@ import functools
 import pytest
 
 from constructs_lib.ignition_kubernetes import IgnitionSettings
-from tests.kube_gcp.examples import COMPLETE, OWN, members
+from tests.kube_gcp.examples import COMPLETE, NEW_NETWORK, OWN, members
 from tests.kube_gcp.offline import Deployed
+from tests.support.batches import batched
 from tests.support.project import Project
 from tests.support.sweep import Try, assert_covers_every_input, in_seeded_order
 
@@ -55,6 +56,7 @@ EDITS_TO_COMPLETE = {
         worker_project_roles=["roles/artifactregistry.reader"],
         pod_metadata_access=True,
     ),
+    "create_network.cidr": {"create_network": True, "network_link": None, "subnetwork_link": None},
     "region": {"region": "us-east1", "available_zones": ["us-east1-b"], "subnetwork_link": "k8s"},
     "dns_zone": Try({"dns_zone": "other"}, removes="google_dns_record_set"),
     "dns_project_id": Try({"dns_project_id": "dns-project"}, removes="google_dns_record_set"),
@@ -105,7 +107,33 @@ EDITS_TO_OWN = {
     ),
     **of_pool("a", user_data="b"),
 }
-GROUPS = EDITS_TO_COMPLETE, EDITS_TO_OWN
+EDITS_TO_NEW_NETWORK = {
+    "create_network.cidr": {"create_network": {"cidr": "10.1.0.0/16"}},
+    "create_network.enable_apis": Try(
+        {"create_network": {"enable_apis": False}}, removes="google_project_service"
+    ),
+    # The very network that the module made, which would then be deleted.
+    "network_link": {
+        "create_network": False,
+        "network_link": "k8s-demo",
+        "subnetwork_link": "k8s-demo",
+        "dns_zone": "k8s-demo",
+        "dns_domain": "demo.k8s.internal",
+        **members(3),
+    },
+    "available_zones": {"available_zones": ["us-east1-b", "us-east1-c"]},
+    "dns_domain": {"dns_domain": "other.internal"},
+    "dns_zone": Try({"dns_zone": "mine", "dns_domain": "demo.k8s.internal"}, removes="google_dns"),
+    "etcd_instance_count": {"etcd_instance_count": 4},
+    "etcd_addresses": Try(members(3), removes=r"google_compute_address\.cluster_etcd_[3-8]"),
+    "api_public": {"api_public": True, "api_allowed_ranges": RANGES},
+}
+GROUPS = EDITS_TO_COMPLETE, EDITS_TO_OWN, EDITS_TO_NEW_NETWORK
+CLUSTERS = [values | THROWAWAY for values in (COMPLETE, OWN, NEW_NETWORK)]
+BATCHED = [
+    batched("kube_gcp", values, group, alone=["secret_user_data"])
+    for values, group in zip(CLUSTERS, GROUPS, strict=True)
+]
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +141,7 @@ def sweep_of(tmp_path_factory):
     @functools.cache
     def deploy(group):
         project = Project(tmp_path_factory.mktemp("sweep") / "project")
-        deployed = Deployed(project, (COMPLETE, OWN)[group] | THROWAWAY)
+        deployed = Deployed(project, CLUSTERS[group])
         names = "cfssl", "etcd_0", "etcd_1", "etcd_2", "master", "worker"
         deployed.terraform.env |= {f"TF_VAR_{name}_user_data": "secret" for name in names}
         return deployed.sweep()
@@ -128,6 +156,6 @@ def test_the_sweep_has_every_input():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("group", "path", "edit"), in_seeded_order(*GROUPS))
+@pytest.mark.parametrize(("group", "path", "edit"), in_seeded_order(*BATCHED))
 def test_the_plan_the_class_and_the_review_agree(sweep_of, group, path, edit):
     sweep_of(group).check(path, edit)
