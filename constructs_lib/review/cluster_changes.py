@@ -36,6 +36,8 @@ def cluster_changes(
             resized=tuple(_resized(before, facts)) if module_id in old.facts else (),
             waiting=tuple(_waiting(before, facts)) if module_id in old.facts else (),
             stale=tuple(_stale(old, new, before, facts, not_reached, comparer)),
+            addons_added=_only_in(facts.addons, before.addons),
+            addons_removed=_only_in(before.addons, facts.addons),
         )
         if change != ClusterChange(new.name, module_id):
             yield change, [each.finding for each in refused]
@@ -47,6 +49,10 @@ def version_changes(old: Facts, new: Facts) -> Iterator[VersionChange]:
         before, after = (redact(str(each).removeprefix("v")) for each in sides)
         if before != after:
             yield VersionChange(program, before, after, program in new.upgraded_in_place)
+
+
+def _only_in(names: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
+    return tuple(redact(str(name)) for name in names if name not in others)
 
 
 def _waiting(old: Facts, new: Facts) -> Iterator[str]:

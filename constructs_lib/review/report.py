@@ -14,6 +14,7 @@ ACTIONS = {
     "guarded": "Stops at",
     "fails": "Fails at",
     "remove": "Removes",
+    "prune": "Deletes from",
     "shrink": "Shrinks",
     "replace": "Replaces",
     "refused": "Cannot replace",
@@ -125,6 +126,8 @@ class ClusterChange:
     stale: tuple[StalePool, ...] = ()
     # The changed settings, and Kubernetes, that the deploy does not bring to running nodes.
     waiting: tuple[str, ...] = ()
+    addons_added: tuple[str, ...] = ()
+    addons_removed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

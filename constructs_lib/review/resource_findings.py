@@ -2,12 +2,19 @@
 
 from collections.abc import Iterator
 
+from constructs_lib.model.secrets_policy.redaction import redact
 from constructs_lib.review.causes import causes
 from constructs_lib.review.cluster_changes import version_changes
-from constructs_lib.review.prediction.consequences import Consequence, Consequences, protections
+from constructs_lib.review.prediction.consequences import (
+    Consequence,
+    Consequences,
+    of_deleting,
+    protections,
+)
 from constructs_lib.review.prediction.differences import Certainty, Change
 from constructs_lib.review.prediction.group_sizes import group_sizes
 from constructs_lib.review.prediction.outcomes import Outcome, Predictor
+from constructs_lib.review.prediction.release_contents import Holder, data_in
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.prediction.roles import is_node
 from constructs_lib.review.reading.stack import Resource, Stack
@@ -86,7 +93,8 @@ class ResourceFindings:
                 risks += ("refused",)
             else:
                 said += " Its prevent_destroy is removed with it, and so does not protect it."
-        return self._finding("remove", old, (), Consequence(severity, said.strip()), risks)
+        lost = _as_causes(self._data_lost(old))
+        return self._finding("remove", old, lost, Consequence(severity, said.strip()), risks)
 
     def _changed(self, old: Resource, new: Resource, outcome: Outcome) -> Iterator[Finding]:
         kind, changes = resource_type(new.type), dict(outcome.changes)
@@ -117,11 +125,19 @@ class ResourceFindings:
         updates = [change for listed in changes.values() for change in listed]
         if kind.holds == "group" and not outcome.replaced:
             yield from self._group(new, updates)
+        if updates and not outcome.replaced and (lost := self._data_lost(old, new)):
+            yield self._finding("prune", new, _as_causes(lost), of_deleting(lost), ("destroy",))
         if why := causes(updates, kind) + self._meta_arguments(old, new):
             is_sent = kind.holds == "applied config" and updates and not outcome.replaced
             yield self._finding(
                 "update", new, why, Consequence(0, _SENT_TO_NODE if is_sent else "")
             )
+
+    def _data_lost(self, old: Resource, new: Resource | None = None) -> list[Holder]:
+        """What a Helm release takes with it when it is uninstalled, or upgraded to `new`."""
+        before = data_in(self._old, old) or []
+        kept = data_in(self._new, new) or [] if before and new else []
+        return [each for each in before if each not in kept]
 
     def _held_back(self, new: Resource, ignored: list[Change]) -> Iterator[Finding]:
         if self._new.facts and new.type == "terraform_data":
@@ -180,6 +196,7 @@ class ResourceFindings:
             refusal = "prevent_destroy makes Terraform refuse such a plan."
             said = f"{refusal} Without it: {said}" if said else refusal
             risks += ("refused",)
+        why += _as_causes(self._data_lost(old))
         return self._finding(action, new, why, Consequence(severity, said), risks)
 
     def _group(self, group: Resource, updates: list[Change]) -> Iterator[Finding]:
@@ -238,6 +255,10 @@ class ResourceFindings:
     ) -> Finding:
         severity, said = consequence
         return Finding(action, self._new.name, resource.address, why, said, severity, risks)
+
+
+def _as_causes(lost: list[Holder]) -> tuple[Cause, ...]:
+    return tuple(Cause(f"{kind} {redact(name)}", "is deleted") for kind, name in lost)
 
 
 def _is_for_new_machines(change: Change) -> bool:

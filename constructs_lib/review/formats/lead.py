@@ -13,6 +13,7 @@ _VERDICT = {
     "guarded": "refused by a guard",
     "fails": "refused by the cloud",
     "remove": "removed",
+    "prune": "with data deleted",
     "shrink": "shrunk",
     "replace": "replaced",
     "refused": "blocked by prevent_destroy",
@@ -80,6 +81,10 @@ def _upgrades(cluster: ClusterChange, quote: Quote) -> Iterator[str]:
         versions = [each for each in cluster.versions if each.in_place == in_place]
         if said := ", ".join(quote(f"{v.program} {v.old} to {v.new}") for v in versions):
             yield f"{said}, on the running nodes" if in_place else said
+    for verb, addons in (("adds", cluster.addons_added), ("removes", cluster.addons_removed)):
+        if addons:
+            noun = "add-on" if len(addons) == 1 else "add-ons"
+            yield f"{verb} the {noun} {', '.join(map(quote, addons))}"
     for pool in cluster.resized:
         yield f"pool {quote(pool.pool)} from {_number(pool.old)} to {_nodes(pool.new)}"
     if cluster.stale:

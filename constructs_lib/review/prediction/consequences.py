@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from constructs_lib.review.prediction.release_contents import IF_DELETED, Holder, data_in
 from constructs_lib.review.prediction.resource_types import resource_type
 from constructs_lib.review.prediction.roles import Duty, duties, is_node
 from constructs_lib.review.reading.stack import Resource, Stack
@@ -49,6 +50,7 @@ class Consequences:
     """For one stack as it was, given all that a change takes down in it."""
 
     def __init__(self, old: Stack, new: Stack, taken_down: Iterable[Resource]) -> None:
+        self._old = old
         self._duties = duties(old)
         self._members = Counter(self._etcd_of(filter(is_node, old.resources.values())))
         self._lost = Counter(self._etcd_of(filter(is_node, taken_down)))
@@ -80,6 +82,9 @@ class Consequences:
             if is_true(resource.values.get("create_snapshot_before_destroy")):
                 said += ", but for a last snapshot"
             return Consequence(3, f"{said}.")
+        if holds == "release" and (data := data_in(self._old, resource)) is not None:
+            said = "Its objects are deleted. None is a namespace or a volume."
+            return of_deleting(data) if data else Consequence(2, said)
         if holds == "authority" and for_good:
             said = "The CA is lost: no more certificates can be issued for what trusts it."
             return Consequence(3, said)
@@ -145,6 +150,10 @@ class Consequences:
             needed = stack.references_in(member.written.get("depends_on"))
             if any(each.address in members for each in needed):
                 yield member
+
+
+def of_deleting(data: Iterable[Holder]) -> Consequence:
+    return Consequence(3, " ".join(dict.fromkeys(IF_DELETED[each.kind] for each in data)))
 
 
 def protections(resource: Resource) -> list[str]:
