@@ -12,6 +12,12 @@ from tools.layout import ROOT
 
 EXAMPLES = sorted(ROOT.glob("clusters/*/*.tfvars"))
 
+_UNIQUE = {
+    "cluster_name": "{}",
+    "dns_domain": "{}.example.com",
+    "subnetwork_link": "projects/example-project/regions/europe-west2/subnetworks/{}",
+}
+
 
 def new_project(folder: Path) -> Path:
     folder.mkdir()
@@ -24,8 +30,9 @@ def new_project(folder: Path) -> Path:
 def add_cluster(project: Path, example: Path, name: str, **changes: Any) -> None:
     """Writes the cluster as a variable file, and again as JSON for the Python API to read."""
     values = read_hcl(example.read_text(), TreeBuilder()) | changes
-    if "cluster_name" in values:
-        values["cluster_name"] = name
+    # Two files may not make the same cloud resources.
+    for key in values.keys() & _UNIQUE.keys():
+        values[key] = _UNIQUE[key].format(name)
     # A JSON value is also an HCL value.
     as_hcl = "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
     for path, text in (

@@ -89,7 +89,7 @@ class Kernel:
             return f"Node stopped with status {self._process.returncode}.\n{said}".strip()
         return (
             f"kubesynth cannot run Node as {node_command()} ({said or 'it ended at once'}); "
-            "install Node 22 on PATH, or name it in JSII_NODE."
+            "run `kubesynth setup`, or install Node 22 on PATH, or name it in JSII_NODE."
         )
 
     def _unpack(self) -> str:
