@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from constructs_lib.cli.options import add_output_folder
+from constructs_lib.model.errors import printable
 from constructs_lib.operations.errors import OperationError
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
 
     kubeconfig = add("kubeconfig", _kubeconfig, "add a cluster to your kubeconfig")
     kubeconfig.add_argument("--stdout", action="store_true", help="print it, and write nothing")
+    kubeconfig.add_argument(
+        "--login", action="store_true", help="with no secret: log in through oidc_login"
+    )
 
     roll = add("roll", _roll, "bring stale nodes up to date", 1800)
     for flag, help in (
@@ -81,7 +85,7 @@ def _reporting(run: _Run) -> _Run:
         try:
             return run(options)
         except OperationError as error:
-            print(error, file=sys.stderr)
+            print(printable(str(error)), file=sys.stderr)
             return 1
         except KeyboardInterrupt:
             print("Stopped. Run the same command again to carry on.", file=sys.stderr)
@@ -99,7 +103,13 @@ def _status(options: argparse.Namespace) -> int:
     clusters = [find_cluster(folder, name) for name in options.stack] or clusters_in(folder)
     if not clusters:
         raise OperationError(f"{folder} has no clusters; synthesize first, or set --output-dir")
-    found = statuses(clusters, options.timeout)
+    reachable = []
+    for cluster in clusters:
+        if reason := cluster.why_out_of_reach:
+            print(reason, file=sys.stderr)
+        else:
+            reachable.append(cluster)
+    found = statuses(reachable, options.timeout)
     if options.format == "json":
         print(status_formats.as_json(found), end="")
     elif options.stack:
@@ -114,16 +124,20 @@ def _kubeconfig(options: argparse.Namespace) -> None:
     from constructs_lib.operations import client_configs
     from constructs_lib.operations.deployed import find_cluster
     from constructs_lib.operations.drivers import driver_for
+    from constructs_lib.operations.login import login_user
 
-    driver = driver_for(find_cluster(Path(options.output_dir), options.stack))
-    kubeconfig = client_configs.named_kubeconfig(driver.kubeconfig(), options.stack)
+    cluster = find_cluster(Path(options.output_dir), options.stack)
+    driver, context, user = driver_for(cluster), cluster.name, None
+    if options.login:
+        context, user = f"{context}-login", login_user(cluster)
+    kubeconfig = client_configs.named_kubeconfig(driver.kubeconfig(), context, user)
     if options.stdout:
         print(write_yaml(kubeconfig), end="")
         return
-    print(f"Added the context {options.stack} to {client_configs.merge_kubeconfig(kubeconfig)}")
-    if talos_context := driver.talos_context():
-        path = client_configs.merge_talosconfig(options.stack, talos_context)
-        print(f"Added the context {options.stack} to {path}")
+    print(f"Added the context {context} to {client_configs.merge_kubeconfig(kubeconfig)}")
+    if not options.login and (talos_context := driver.talos_context()):
+        path = client_configs.merge_talosconfig(context, talos_context)
+        print(f"Added the context {context} to {path}")
 
 
 def _roll(options: argparse.Namespace) -> None:

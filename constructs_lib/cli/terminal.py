@@ -7,6 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.text import Text
 
+from constructs_lib.model.errors import printable
 from constructs_lib.operations.errors import OperationError
 
 
@@ -52,5 +53,5 @@ class Terminal:
 
 
 def _as_text(line: str) -> Text:
-    """It may quote the cluster, so it is no markup, and has nothing that a terminal would obey."""
-    return Text("".join(filter(str.isprintable, line.replace("\n", " "))))
+    """It may quote the cluster, so it is no markup."""
+    return Text(printable(line.replace("\n", " ")))

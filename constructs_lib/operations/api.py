@@ -13,7 +13,7 @@ import urllib3
 import yaml
 from kubernetes import client, config
 
-from constructs_lib.operations.errors import OperationError, UnreachableError
+from constructs_lib.operations.errors import BusyError, OperationError, UnreachableError
 
 Object = dict[str, Any]
 
@@ -94,9 +94,10 @@ class Api:
         if response.status < HTTPStatus.BAD_REQUEST:
             return content
         answer = _as_status(content)
-        # After a restart or a restore, it puts reads off until its caches are filled.
-        is_put_off = method == "GET" and response.status == HTTPStatus.TOO_MANY_REQUESTS
-        if is_put_off or response.status in _NOT_SERVING or _is_about_etcd(response.status, answer):
+        # For an eviction, this status means that a disruption budget is in the way.
+        if response.status == HTTPStatus.TOO_MANY_REQUESTS and not path.endswith("/eviction"):
+            raise BusyError(f"{self._settings.host} is busy: {answer.get('message')}")
+        if response.status in _NOT_SERVING or _is_about_etcd(response.status, answer):
             raise UnreachableError(f"{self._settings.host} cannot serve: {answer.get('message')}")
         raise RefusalError(response.status, answer)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from constructs_lib.operations.driver import Snapshot
@@ -9,25 +10,33 @@ from constructs_lib.operations.errors import OperationError
 
 
 @contextmanager
-def aws_client(service: str, subject: str, **options: Any) -> Iterator[Any]:
-    """`subject` names what is being used, for an error."""
+def aws_client(
+    service: str, subject: str, stack_folder: Path | None = None, **options: Any
+) -> Iterator[Any]:
+    """`subject` names what is being used, for an error.
+
+    With a stack's folder, it logs in as that stack's AWS provider does.
+    """
     # Here, since most commands should not wait for these.
     import boto3  # type: ignore[import-untyped]
     from boto3.exceptions import Boto3Error  # type: ignore[import-untyped]
     from botocore.config import Config  # type: ignore[import-untyped]
     from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
 
+    from constructs_lib.operations.aws_login import aws_session
+
     config = Config(connect_timeout=15, retries={"mode": "standard"})
     try:
         # A session of its own, since threads cannot share one.
-        yield boto3.Session().client(service, config=config, **options)
+        session = aws_session(stack_folder) if stack_folder else boto3.Session()
+        yield session.client(service, config=config, **options)
     except (Boto3Error, BotoCoreError, ClientError) as error:
         raise OperationError(f"Cannot use {subject}: {error}") from None
 
 
 class S3Folder:
     def __init__(self, bucket: str, prefix: str = "", **options: Any) -> None:
-        """`options` are those of a boto3 client."""
+        """`options` are those of `aws_client`."""
         self._bucket = bucket
         self._prefix = prefix
         self._options = options

@@ -13,14 +13,16 @@ from constructs_lib.model.documents.writers import write_yaml
 from constructs_lib.operations.errors import OperationError
 
 
-def named_kubeconfig(kubeconfig: str, context: str) -> dict[str, Any]:
-    """The one cluster and user of an output, under names that follow from the context's."""
+def named_kubeconfig(
+    kubeconfig: str, context: str, user: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """An output's one cluster, and its user or this one, under names that follow the context's."""
     given, name = yaml.safe_load(kubeconfig), f"kubesynth-{context}"
     return {
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [given["clusters"][0] | {"name": name}],
-        "users": [given["users"][0] | {"name": name}],
+        "users": [{"name": name, "user": user or given["users"][0]["user"]}],
         "contexts": [{"name": context, "context": {"cluster": name, "user": name}}],
         "current-context": context,
     }

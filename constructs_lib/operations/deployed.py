@@ -1,10 +1,11 @@
 """Finds the clusters in an output folder. Each is known by its stack, and read from its state."""
 
+import json
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from constructs_lib.model.child_modules import is_child_module
 from constructs_lib.model.documents.tree import read_file
 from constructs_lib.model.errors import suggest
 from constructs_lib.model.facts import Facts
@@ -21,17 +22,30 @@ class Deployed:
     module_id: str
     facts: Facts
     terraform: Terraform = field(init=False)
+    _state: State | None = field(init=False, default=None, repr=False)
 
     def __post_init__(self) -> None:
         self.terraform = Terraform(self.folder)
 
-    @cached_property
+    @property
     def state(self) -> State:
-        return self.terraform.state()
+        # Not a cached_property: in Python 3.11 that lets one thread in at a time, for all clusters.
+        if self._state is None:
+            self._state = self.terraform.state()
+        return self._state
+
+    @property
+    def why_out_of_reach(self) -> str | None:
+        if not is_child_module(json.loads((self.folder / "cdk.tf.json").read_bytes())):
+            return None
+        return (
+            f"{self.name} is a child module: its state is in the root that calls it, which "
+            "kubesynth cannot reach. See docs/terraform-modules.md."
+        )
 
     def forget_state(self) -> None:
         """After an apply, so that it is read again."""
-        vars(self).pop("state", None)
+        self._state = None
 
     def output(self, purpose: str) -> Any:
         """The value of one of the outputs that the facts name."""
@@ -58,6 +72,8 @@ def clusters_in(output_folder: Path, stack: str | None = None) -> list[Deployed]
 def find_cluster(output_folder: Path, name: str) -> Deployed:
     for cluster in clusters_in(output_folder, name.partition("/")[0]):
         if cluster.name == name:
+            if reason := cluster.why_out_of_reach:
+                raise OperationError(reason)
             return cluster
     known = [cluster.name for cluster in clusters_in(output_folder)]
     advice = suggest(name, known) if known else "synthesize first, or set --output-dir"

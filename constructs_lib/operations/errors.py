@@ -7,3 +7,7 @@ class OperationError(Exception):
 
 class UnreachableError(OperationError):
     """No answer came, which is normal for a while when a machine is being replaced."""
+
+
+class BusyError(UnreachableError):
+    """The API is up, but asks to be called again: it is overloaded, or filling its caches."""

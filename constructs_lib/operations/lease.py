@@ -11,7 +11,7 @@ from http import HTTPStatus
 from typing import Any, Self
 
 from constructs_lib.operations.api import Api, Object, RefusalError
-from constructs_lib.operations.errors import OperationError
+from constructs_lib.operations.errors import BusyError, OperationError
 
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 NAME = "kubesynth-roll"
@@ -86,7 +86,13 @@ class Lease:
                 "metadata": _same_version(lease) | (metadata or {}),
                 "spec": {"renewTime": now} | spec,
             }
-            self._api.patch(_PATH, changes)
+            try:
+                self._api.patch(_PATH, changes)
+            except RefusalError as refusal:
+                if refusal.status != HTTPStatus.CONFLICT:
+                    raise
+                # Perhaps by a call of our own that had timed out. The next try reads who holds it.
+                raise BusyError("The roll's Lease was written meanwhile.") from None
 
 
 def _same_version(lease: Object) -> Object:

@@ -25,6 +25,7 @@ def run_program(
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
     seconds: float | None = None,
+    input: str = "",
 ) -> str:
     """Gives its output. What it writes to disk, such as a plan, only this user can read."""
     name = Path(command[0]).name
@@ -33,7 +34,7 @@ def run_program(
             command,
             cwd=folder,
             env={**os.environ, **(environment or {})},
-            stdin=subprocess.DEVNULL,
+            input=input,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

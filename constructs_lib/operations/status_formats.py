@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from constructs_lib.model.errors import printable
 from constructs_lib.operations.status import ClusterStatus, NodeStatus
 
 
@@ -19,18 +20,17 @@ def as_lines(statuses: Sequence[ClusterStatus]) -> str:
 
 def in_detail(status: ClusterStatus) -> str:
     if status.error:
-        return f"{status.name}  {_verdict(status)}\n{status.error}\n"
+        return f"{status.name}  {_verdict(status)}\n{printable(status.error)}\n"
     heading = "NODE", "ROLE", "POOL", "HEALTH", "VERSION", "CERTIFICATES", "STALE"
     members = ", ".join(
         f"{member.name} {'up' if member.is_healthy else 'DOWN'}" for member in status.members
     )
     table = as_columns([heading, *map(_row, status.nodes)])
-    return f"{as_lines([status])}\n{table}\netcd: {members or 'no member is known'}\n"
+    return f"{as_lines([status])}\n{table}\netcd: {printable(members) or 'no member is known'}\n"
 
 
 def as_columns(rows: Sequence[Sequence[str]]) -> str:
-    """Cells come from the cluster, so what a terminal would obey is left out."""
-    cells = [["".join(filter(str.isprintable, cell)) for cell in row] for row in rows]
+    cells = [[printable(cell.replace("\n", " ")) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
 
@@ -46,6 +46,7 @@ def _summary(status: ClusterStatus) -> str:
         return " ".join(status.error.split())[:200]
     healthy = sum(node.trouble is None for node in status.nodes)
     up = sum(member.is_healthy for member in status.members)
+    hours = status.newest_snapshot_hours
     parts = [
         " and ".join(sorted(set(status.api_servers.values()))),
         f"{healthy} of {len(status.nodes)} nodes healthy",
@@ -53,6 +54,7 @@ def _summary(status: ClusterStatus) -> str:
         *(f"{edit} waits for a roll" for edit in status.waiting_edits),
         f"etcd {up} of {len(status.members)}" if status.members else "",
         f"certificates last {status.fewest_days} days",
+        "no snapshot found" if hours is None else f"newest snapshot {hours} h old",
     ]
     return ", ".join(filter(None, parts))
 

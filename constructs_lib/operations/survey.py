@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from constructs_lib.operations.driver import Driver, Machine, Member
+from constructs_lib.operations.errors import BusyError
 from constructs_lib.operations.registrations import (
     Registration,
     api_server_versions,
     read_registrations,
     serving_addresses,
 )
+from constructs_lib.operations.waiting import wait_for
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,14 @@ class Survey:
 
 
 def take_survey(driver: Driver) -> Survey:
-    """Raises `UnreachableError` while the API is down."""
+    """Raises `UnreachableError` while the API is down. One that is only busy is asked again."""
+    taken: list[Survey] = []
+    seconds, show = driver.options.seconds, driver.options.show
+    wait_for("the API", lambda: taken.append(_look(driver)), seconds, show, despite=BusyError)
+    return taken[0]
+
+
+def _look(driver: Driver) -> Survey:
     api = driver.api
     with ThreadPoolExecutor() as asking:
         serving = asking.submit(serving_addresses, api)

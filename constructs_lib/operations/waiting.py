@@ -14,13 +14,14 @@ def wait_for(
     obstacle: Callable[[], str | None],
     seconds: float,
     show: Callable[[str], object] = lambda _: None,
+    despite: type[OperationError] = UnreachableError,
 ) -> None:
     """Returns once `obstacle` names nothing. At the deadline, the error has what it last named."""
     deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
     while True:
         try:
             found = obstacle()
-        except UnreachableError as error:
+        except despite as error:
             found = str(error)
         if found is None:
             return

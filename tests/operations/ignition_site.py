@@ -1,20 +1,15 @@
-"""Machines that run the Ignition module's configs: real etcd, a real API server, and our scripts.
+"""Machines that run the Ignition module's configs: real etcd, real API servers, and our scripts.
 
 Only the kubelet is played. The `kubesynth` command runs as a user would run it.
 """
 
 import json
-import os
-import shlex
 import shutil
 import signal
-import subprocess
-import sys
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from types import SimpleNamespace
 
-import boto3
 import yaml
 
 from constructs_lib.operations.api import Api
@@ -22,54 +17,18 @@ from constructs_lib.operations.lease import LEASES, NAME
 from constructs_lib.operations.registrations import NODES
 from constructs_lib.operations.waiting import wait_for
 from tests.ignition_kubernetes.support import deploy
-from tests.support.control_plane import (
-    ADVERTISED,
-    etcd_addresses,
-    etcd_member,
-    service,
-    static_pod,
-)
+from tests.support.balancer import balancer
+from tests.support.control_plane import etcd_addresses, etcd_member, service, static_pod
 from tests.support.ignition import Node, files_of, validate
 from tests.support.kubernetes import Kubectl
-from tests.support.processes import free_port, listening, server, wait_until
+from tests.support.operating import BUCKET, run_kubesynth
+from tests.support.processes import free_port, wait_until
 from tests.support.project import Project
 
 MEMBERS = ["one", "two", "three"]
 DISK = "/var/lib/etcd-disk"
-BUCKET = "snapshots"
-
-_KUBESYNTH = "import sys; from constructs_lib.cli import main; sys.exit(main())"
-# It hands its arguments to the test, and waits until that has made the machine.
-_REPLACE = """\
-cp --preserve=mode "$4" "$1/config"
-printf '%s\\n' "${@:2}" >"$1/written" && mv "$1/written" "$1/request"
-while [[ -e $1/request ]]; do sleep 0.2; done
-"""
-
-
-@contextmanager
-def s3_bucket(folder):
-    """moto, which checks the signature of each call after the four that set it up."""
-    port = free_port()
-    command = [sys.executable, "-m", "moto.server", "--host=127.0.0.1", f"--port={port}"]
-    env = {"INITIAL_NO_AUTH_ACTION_COUNT": "4"}
-    with server(command, folder / "moto.log", lambda: listening(port), env):
-        url = f"http://127.0.0.1:{port}"
-
-        def client(name, access="testing", secret="testing"):
-            keys = {"aws_access_key_id": access, "aws_secret_access_key": secret}
-            return boto3.client(name, "us-east-1", endpoint_url=url, **keys)
-
-        allowed = {"Action": ["s3:GetObject", "s3:PutObject", "s3:ListBucket"], "Resource": "*"}
-        policy = {"Version": "2012-10-17", "Statement": [allowed | {"Effect": "Allow"}]}
-        iam = client("iam")
-        iam.create_user(UserName="a")
-        iam.put_user_policy(UserName="a", PolicyName="a", PolicyDocument=json.dumps(policy))
-        key = iam.create_access_key(UserName="a")["AccessKey"]
-        client("s3").create_bucket(Bucket=BUCKET)
-        keys = {"access": key["AccessKeyId"], "secret": key["SecretAccessKey"]}
-        env = {f"TF_VAR_etcd_snapshots_{name}_key": keys[name] for name in keys}
-        yield SimpleNamespace(url=url, env=env, client=client("s3", **keys))
+# An API server only publishes its address, and refuses loopback for that.
+ADDRESSES = {"control-1": "192.0.2.1", "control-2": "192.0.2.2", "gpu-1": "192.0.2.3"}
 
 
 class Site(ExitStack):
@@ -77,7 +36,8 @@ class Site(ExitStack):
         super().__init__()
         self.folder, self.bucket = folder, bucket
         self.project = Project(folder / "project")
-        self.nodes, self._running, self._port = {}, {}, free_port()
+        self.nodes, self._running, self._serving = {}, {}, {}
+        self._port = self.enter_context(balancer(self._serving))
         self.deploy()
         self._shared, own = etcd_addresses([self.outputs["etcd_ignition"][n] for n in MEMBERS])
         self._own = dict(zip(MEMBERS, own, strict=True))
@@ -106,12 +66,12 @@ class Site(ExitStack):
         """Ends the old machine, and gives its data disk to a new one."""
         self.stop(name)
         boot_id = str(uuid.uuid4())
-        root = self.folder / f"{name}-{boot_id[:8]}"
+        root, port = self.folder / f"{name}-{boot_id[:8]}", free_port()
         moved = self._shared | self._own.get(name, {})
         moved |= {
             "/proc/sys/kernel/random/boot_id": str(root / "boot_id"),
-            "--secure-port=6443": f"--secure-port={self._port}",
-            "https://127.0.0.1:6443": f"https://127.0.0.1:{self._port}",
+            "--secure-port=6443": f"--secure-port={port}",
+            "https://127.0.0.1:6443": f"https://127.0.0.1:{port}",
             "pause=15": "pause=3",
         }
         old, node = self.nodes.get(name), Node(root, config, moved)
@@ -125,8 +85,9 @@ class Site(ExitStack):
             running.enter_context(etcd_member(node))
             return
         if role == "control_plane":
-            running.enter_context(static_pod(node, "kube-apiserver", self._port))
-            wait_until(self.admin.ready, "the API server")
+            running.enter_context(static_pod(node, "kube-apiserver", port, "", ADDRESSES[name]))
+            wait_until(Kubectl(node.path("/etc/kubernetes/admin.conf")).ready, "the API server")
+            self._serving[name] = port
         self._register(name, role, boot_id)
         if reports:
             node.run("report-boot.service", timeout=60)
@@ -134,6 +95,7 @@ class Site(ExitStack):
             running.enter_context(service(node, "report-etcd"))
 
     def stop(self, name):
+        self._serving.pop(name, None)
         if name in self._running:
             self._running.pop(name).close()
 
@@ -141,61 +103,34 @@ class Site(ExitStack):
         self.stop(name)
         shutil.rmtree(self.nodes[name].path(DISK))
 
-    def kubesynth(self, *arguments, kill_at=lambda _: False, env=None):
-        """Makes the machines that it asks for. `kill_at` is asked at each line and each machine."""
-        spool = self.folder / f"run-{uuid.uuid4().hex[:8]}"
-        spool.mkdir()
-        if "--yes" in arguments:
-            command = shlex.join(["bash", "-c", _REPLACE, "replace", str(spool)])
-            arguments = (*arguments, "--timeout=180", "--replace-with", command)
-        result = SimpleNamespace(made=[], status=None)
-        with (spool / "out").open("w") as out, (spool / "err").open("w") as err:
-            process = subprocess.Popen(
-                [sys.executable, "-c", _KUBESYNTH, *arguments],
-                cwd=self.project.folder,
-                env=os.environ | (env or {}),
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                start_new_session=True,
+    def kubesynth(self, command, *arguments, boots=True, **options):
+        """Makes the machines that it asks for, and gives them as `made`."""
+        made = []
+
+        def make(name, role, path):
+            config = path.read_text()
+            validate(config)
+            noted = SimpleNamespace(
+                name=name, role=role, path=path, mode=path.stat().st_mode & 0o777
             )
+            noted.stamp = files_of(config)["/etc/kubernetes/stamp"]
+            made.append(noted)
+            self.stop(name)
+            if boots:
+                self.boot(name, role, config)
 
-        def has_ended():
-            lines = (spool / "out").read_text().splitlines()
-            is_due = any(map(kill_at, lines)) or self._serve(spool, result.made, kill_at)
-            return is_due or process.poll() is not None
-
-        try:
-            wait_until(has_ended, f"kubesynth; see {spool}", 900)
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            result.status = process.wait()
+        if "--yes" in arguments:
+            arguments = ("--timeout=180", *arguments)
+        folder = self.folder / f"run-{uuid.uuid4().hex[:8]}"
+        result = run_kubesynth(self.project, folder, (command, *arguments), make, **options)
         if result.status == -signal.SIGKILL:
             wait_for("the API", self._shorten_lease, 180)
-        result.out, result.err = (spool / "out").read_text(), (spool / "err").read_text()
+        result.made = made
         return result
 
     def _shorten_lease(self):
         """So that the next roll need not wait half a minute for a killed one."""
         self.api.patch(f"{LEASES}/{NAME}", {"spec": {"leaseDurationSeconds": 1}})
-
-    def _serve(self, spool, made, kill_at):
-        if not (spool / "request").exists():
-            return False
-        name, role, path = (spool / "request").read_text().splitlines()
-        if kill_at(f"asked for {name}"):
-            return True
-        config = (spool / "config").read_text()
-        validate(config)
-        mode = (spool / "config").stat().st_mode & 0o777
-        stamp = files_of(config)["/etc/kubernetes/stamp"]
-        made.append(SimpleNamespace(name=name, role=role, path=path, mode=mode, stamp=stamp))
-        self.boot(name, role, config)
-        if kill_at(f"made {name}"):
-            return True
-        (spool / "request").unlink()
-        return False
 
     def _register(self, name, role, boot_id):
         """As the kubelet would, whose rights the node's scripts get."""
@@ -207,10 +142,9 @@ class Site(ExitStack):
         if self.api.find(f"{NODES}/{name}") is None:
             labels = {"node-role.kubernetes.io/control-plane": ""} if is_control_plane else {}
             self.api.create(NODES, {"metadata": {"name": name, "labels": labels}})
-        address = ADVERTISED if is_control_plane else "192.0.2.2"
         status = {
             "conditions": [{"type": "Ready", "status": "True"}],
-            "addresses": [{"type": "InternalIP", "address": address}],
+            "addresses": [{"type": "InternalIP", "address": ADDRESSES[name]}],
             "nodeInfo": {"bootID": boot_id, "kubeletVersion": "v1.34.3"},
         }
         self.api.patch(f"{NODES}/{name}/status", {"status": status})

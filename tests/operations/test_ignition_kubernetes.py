@@ -1,18 +1,23 @@
-"""The life of one cluster with three etcd members. The tests share it, and run in order."""
+"""The life of one cluster with three etcd members, and one API server and then two.
+
+The tests share it, and run in order.
+"""
 
 import json
 import signal
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import pytest
 
 from constructs_lib.operations.drivers.ignition_kubernetes import s3_store
 from constructs_lib.operations.errors import UnreachableError
 from constructs_lib.operations.flatcar import etcd_report
-from tests.operations.ignition_site import BUCKET, DISK, MEMBERS, Site, s3_bucket
+from constructs_lib.operations.registrations import serving_addresses
+from tests.operations.ignition_site import ADDRESSES, DISK, MEMBERS, Site
+from tests.operations.staged import BUDGETS, PODS, READY
 from tests.support.control_plane import etcdctl, service, wait_for_vote
 from tests.support.kubernetes import Kubectl
+from tests.support.operating import BUCKET, s3_bucket
 from tests.support.processes import run, wait_until
 
 pytestmark = pytest.mark.slow
@@ -30,7 +35,7 @@ def site(tmp_path_factory):
             site.boot(name, "etcd", outputs["etcd_ignition"][name])
         for name in MEMBERS:
             wait_for_vote(site.nodes[name])
-        site.boot("control", "control_plane", outputs["control_plane_ignition"], reports=False)
+        site.boot("control-1", "control_plane", outputs["control_plane_ignition"], reports=False)
         site.boot("gpu-1", "worker", outputs["worker_pool_ignition"]["gpu"], reports=False)
         yield site
 
@@ -72,7 +77,7 @@ def test_kubeconfig(site, tmp_path):
 def test_nodes_that_report_nothing_are_stale_and_no_guess_is_made(site):
     status, nodes = status_of(site)
     assert status == 0
-    assert nodes.keys() == {*MEMBERS, "control", "gpu-1"}
+    assert nodes.keys() == {*MEMBERS, "control-1", "gpu-1"}
     assert all("has not said" in node["stale"][0] for node in nodes.values())
 
     for arguments, refusal in [
@@ -92,17 +97,65 @@ def test_they_can_be_rolled_and_then_report(site):
     assert result.status == 0, result.err
     assert "THE API WILL BE DOWN" in result.out
     assert [(each.name, each.role, each.stamp.split(".")[0]) for each in result.made] == [
-        ("control", "control_plane", "control-plane"),
+        ("control-1", "control_plane", "control-plane"),
         ("gpu-1", "worker", "worker-gpu"),
     ]
-    assert {(each.mode, Path(each.path).exists()) for each in result.made} == {(0o600, False)}
+    assert {(each.mode, each.path.exists()) for each in result.made} == {(0o600, False)}
     wait_for_members(site)
     status, nodes = status_of(site)
     assert status == 0
     assert [name for name, node in nodes.items() if node["stale"]] == []
     assert nodes["one"]["version"] == run("etcd", "--version").stdout.split()[2]
     assert nodes["one"]["certificate_days"] == {"etcd": 1094}
-    assert nodes["control"]["certificate_days"] == {"kube-apiserver": 1094}
+    assert nodes["control-1"]["certificate_days"] == {"kube-apiserver": 1094}
+
+
+def test_a_second_api_server_counts_only_while_it_serves(site):
+    def wait_until_serving(*names):
+        wanted = {ADDRESSES[name] for name in names}
+        wait_until(lambda: serving_addresses(site.api) == wanted, f"{names} to serve")
+
+    site.boot("control-2", "control_plane", site.outputs["control_plane_ignition"])
+    wait_until_serving("control-1", "control-2")
+    site.stop("control-2")
+    wait_until_serving("control-1")
+
+    result = site.kubesynth("roll", "a", "--yes", "--node=control-1")
+
+    assert (result.status, result.made) == (1, [])
+    assert "control-1 has the only API server that is serving. Mend control-2" in result.err
+    status, nodes = status_of(site)
+    assert (status, nodes["control-2"]["trouble"]) == (1, "its API server is down")
+    assert site.kubesynth("roll", "a", "--yes", "--node=control-2").status == 0
+
+
+def test_a_blocking_budget_is_named(site):
+    labels = {"app": "db"}
+    site.api.create("/api/v1/namespaces/default/serviceaccounts", {"metadata": {"name": "default"}})
+    pod = {"nodeName": "gpu-1", "containers": [{"name": "a", "image": "a"}]}
+    site.api.create(PODS, {"metadata": {"name": "db", "labels": labels}, "spec": pod})
+    site.api.patch(f"{PODS}/db/status", {"status": {"phase": "Running", "conditions": READY}})
+    budget = {"minAvailable": 1, "selector": {"matchLabels": labels}}
+    site.api.create(BUDGETS, {"metadata": {"name": "db-budget"}, "spec": budget})
+    counts = {"observedGeneration": 1, "currentHealthy": 1, "desiredHealthy": 1}
+    site.api.patch(f"{BUDGETS}/db-budget/status", {"status": counts})
+
+    result = site.kubesynth("roll", "a", "--yes", "--node=gpu-1", "--drain-timeout=1")
+
+    site.api.call("DELETE", f"{PODS}/db", query={"gracePeriodSeconds": "0"})
+    assert (result.status, result.made) == (1, [])
+    assert "default/db cannot be evicted. The disruption budget db-budget" in result.err
+
+
+def test_a_node_that_never_returns_stops_the_roll_until_it_is_named_again(site):
+    arguments = "roll", "a", "--yes", "--node=gpu-1"
+
+    result = site.kubesynth(*arguments, "--timeout=5", boots=False)
+
+    assert result.status == 1
+    assert "Gave up waiting for gpu-1 after 5 s: no machine has taken its place" in result.err
+    again = site.kubesynth(*arguments)
+    assert (again.status, [each.name for each in again.made]) == (0, ["gpu-1"])
 
 
 def test_status_says_who_still_serves_the_old_certificate(site):
@@ -112,10 +165,11 @@ def test_status_says_who_still_serves_the_old_certificate(site):
 
     assert result.status == 0
     rows = {line.split()[0]: line for line in result.out.splitlines() if line.strip()}
-    for name in (*MEMBERS, "control"):
+    for name in (*MEMBERS, "control-1", "control-2"):
         assert "older certificates" in rows[name]
         assert "1094" in rows[name]
     assert "its config has changed" in rows["gpu-1"]
+    assert "no snapshot found" in rows["a"]
 
 
 def test_a_report_that_is_out_of_date_shows_no_member_as_healthy(site, monkeypatch):
@@ -140,7 +194,7 @@ def test_no_member_is_replaced_while_another_is_down(site):
 
 def test_a_roll_keeps_its_order_though_it_is_killed_after_each_step(site):
     steps = [f"{step} {name}" for step in ("asked for", "made") for name in ("one", "gpu-1")]
-    steps += ["one is back", "Draining control", "made control", "Draining gpu-1"]
+    steps += ["one is back", "Draining control-1", "made control-1", "Draining gpu-1"]
     made = []
 
     def kill_at(event):
@@ -148,11 +202,12 @@ def test_a_roll_keeps_its_order_though_it_is_killed_after_each_step(site):
 
     while (result := site.kubesynth("roll", "a", "--yes", kill_at=kill_at)).status:
         assert result.status == -signal.SIGKILL, result.err
+        assert "WILL BE DOWN" not in result.out
         made += result.made
 
     assert steps == []
     order = list(dict.fromkeys(each.name for each in made + result.made))
-    assert order == ["three", "one", "two", "control", "gpu-1"]
+    assert order == ["three", "one", "two", "control-1", "control-2", "gpu-1"]
     status, nodes = status_of(site)
     assert status == 0
     assert [name for name, node in nodes.items() if node["stale"]] == []
@@ -178,6 +233,7 @@ def test_snapshots_are_taken_on_request_and_when_due(site):
         wait_until(lambda: etcdctl(member, "get", last).stdout != f"{last}\n1\n", "a snapshot")
 
     assert len(snapshot_names(site)) == 2
+    assert "newest snapshot 0 h old" in site.kubesynth("status").out
 
 
 def test_a_long_list_of_snapshots_is_read_page_by_page(site, monkeypatch):

@@ -144,7 +144,7 @@ def wait_for_vote(node):
     wait_until(lambda: etcdctl(node, "member", "list", check=False).stdout, f"{node.root} to vote")
 
 
-def static_pod(node, program, port, suffix=""):
+def static_pod(node, program, port, suffix="", advertised=ADVERTISED):
     container = _pod(node, program)
     mounts = [mount["mountPath"] for mount in container["volumeMounts"]]
     for flag, value in _flags(container["command"]).items():
@@ -153,7 +153,7 @@ def static_pod(node, program, port, suffix=""):
     # As the kubelet reads a command.
     arguments = [argument.replace("$$", "$") for argument in container["command"][1:]]
     if program == "kube-apiserver":
-        arguments += ["--bind-address=127.0.0.1", f"--advertise-address={ADVERTISED}"]
+        arguments += ["--bind-address=127.0.0.1", f"--advertise-address={advertised}"]
     command = [container["command"][0] + suffix, *arguments]
     return server(command, node.root / f"{program}.log", lambda: listening(port))
 

@@ -7,13 +7,15 @@ pki=/etc/kubernetes/pki
 client=$pki/apiserver-etcd-client
 config_maps=/api/v1/namespaces/kube-system/configmaps
 pause=15
+# For each question. A node that is busy starting its pods is slow to ask.
+seconds=10
 
 encoded() {
   printf %s "$1" | base64 --wrap=0
 }
 
 ask() {
-  curl --silent --fail --noproxy '*' --max-time 5 --cacert "$pki/etcd/ca.crt" \
+  curl --silent --fail --noproxy '*' --max-time "$seconds" --cacert "$pki/etcd/ca.crt" \
     --cert "$client.crt" --key "$client.key" "$@"
 }
 
@@ -38,8 +40,8 @@ probe() {
   local versions end health=healthy
   versions=$(ask "$1/version") || return 0
   ask "$1/health" >/dev/null || health=unhealthy
-  end=$(timeout 5 openssl s_client -connect "${1#https://}" -cert "$client.crt" \
-    -key "$client.key" </dev/null 2>/dev/null | openssl x509 -noout -enddate)
+  end=$(timeout "$seconds" openssl s_client -connect "${1#https://}" -CAfile "$pki/etcd/ca.crt" \
+    -cert "$client.crt" -key "$client.key" </dev/null 2>/dev/null | openssl x509 -noout -enddate)
   printf '%s\t%s\t%s\t%s\n' "$1" "$health" "$versions" "${end#*=}"
 }
 

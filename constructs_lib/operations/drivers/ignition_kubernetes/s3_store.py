@@ -29,7 +29,10 @@ class S3Store:
         # In alphabetical order, which is how S3 signs them and older curls do not sort them.
         query = {"list-type": "2", "max-keys": str(_PAGE_SIZE), "prefix": prefix}
         while True:
-            page = ElementTree.fromstring(self._curl(f"{self._bucket_url}?{urlencode(query)}"))
+            try:
+                page = ElementTree.fromstring(self._curl(f"{self._bucket_url}?{urlencode(query)}"))
+            except ElementTree.ParseError:
+                raise OperationError(f"{self._bucket_url} does not answer as S3 does.") from None
             for entry in page.iterfind("{*}Contents"):
                 query["start-after"] = key = entry.findtext("{*}Key", "")
                 yield key.removeprefix(prefix), int(entry.findtext("{*}Size", "0"))
@@ -48,10 +51,9 @@ class S3Store:
         return f"{self._bucket_url}/{self._folder}/{name}"
 
     def _curl(self, url: str, *arguments: str | Path) -> str:
-        # In a file, since anyone can read a process's arguments.
-        with tempfile.NamedTemporaryFile("w") as options:
-            Path(options.name).write_text(self._options, encoding="utf-8")
-            try:
-                return run_program(["curl", "--disable", "--config", options.name, *arguments, url])
-            except OperationError as error:
-                raise OperationError(f"Cannot use {self._bucket_url}: {error}") from None
+        # The keys go through a pipe, since anyone can read a process's arguments.
+        command = ["curl", "--disable", "--config", "-", *arguments, url]
+        try:
+            return run_program(command, input=self._options)
+        except OperationError as error:
+            raise OperationError(f"Cannot use {self._bucket_url}: {error}") from None
