@@ -3,25 +3,27 @@
 import argparse
 import importlib
 
+from constructs_lib.toolchain.steps import link
+from constructs_lib.toolchain.synth_programs import install_synth_programs
 from tools import built_programs, cloud_init, conda_programs, python_packages
-from tools.layout import TOOLS_BIN, VENV_BIN
+from tools.layout import TOOLS, TOOLS_BIN, VENV_BIN
 
 
 def set_up_synth() -> None:
     python_packages.install_category("default", "CDKTF and the provider bindings")
-    python_packages.install_category("setup", "the conda-forge installer")
     python_packages.install_project()
     python_packages.compile_bytecode()
     importlib.invalidate_caches()
-    conda_programs.install_environment("synth", VENV_BIN)
-    built_programs.install_cdktf_cli()
+    install_synth_programs(TOOLS, VENV_BIN)
 
 
 def set_up_tests() -> None:
     python_packages.install_category("develop", "pytest, the linters and moto")
     set_up_synth()
+    for program in "node", "terraform":
+        link(VENV_BIN / program, TOOLS_BIN / program)
     for name in conda_programs.ENVIRONMENTS:
-        conda_programs.install_environment(name, TOOLS_BIN)
+        conda_programs.install_environment(name)
     built_programs.install_go_programs()
     built_programs.install_etcd()
     cloud_init.install_cloud_init()

@@ -1,48 +1,12 @@
-"""Installs the programs that conda-forge lacks, from npm and from Go modules."""
+"""Installs the programs that conda-forge lacks, from Go modules."""
 
-import os
-import shlex
-import shutil
 import subprocess
 
-from tools.layout import (
-    ENVS,
-    MIRROR,
-    SOURCES,
-    TOOLS,
-    TOOLS_BIN,
-    VENV_BIN,
-    link,
-    run,
-    step,
-    write_script,
-)
+from constructs_lib.toolchain.steps import link
+from tools.layout import ENVS, MIRROR, SOURCES, TOOLS, TOOLS_BIN, run, step
 
 GO = ENVS / "go" / "bin" / "go"
 ETCD = TOOLS / "etcd"
-
-
-def install_cdktf_cli() -> None:
-    folder = TOOLS / "node"
-
-    def install() -> None:
-        shutil.copytree(SOURCES / "node", folder, dirs_exist_ok=True)
-        node_bin = ENVS / "synth" / "bin"
-        run(
-            node_bin / "npm",
-            *["ci", "--no-audit", "--no-fund", "--loglevel=error"],
-            cwd=folder,
-            PATH=f"{node_bin}{os.pathsep}{os.environ['PATH']}",
-            NPM_CONFIG_UPDATE_NOTIFIER="false",
-        )
-
-    step("cdktf-cli", folder / ".done", (SOURCES / "node/package-lock.json").read_text(), install)
-    write_script(
-        VENV_BIN / "cdktf",
-        f'export PATH={shlex.quote(str(VENV_BIN))}:"$PATH"',
-        "export CHECKPOINT_DISABLE=1 DISABLE_VERSION_CHECK=true",
-        f'exec {shlex.quote(str(folder / "node_modules/.bin/cdktf"))} "$@"',
-    )
 
 
 def install_go_programs() -> None:

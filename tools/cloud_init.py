@@ -6,7 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tools.layout import TOOLS, TOOLS_BIN, VENV_BIN, run, step, write_script
+from constructs_lib.toolchain.steps import write_script
+from tools.layout import TOOLS, TOOLS_BIN, VENV_BIN, run, step
 
 _FOLDER = TOOLS / "cloud-init"
 

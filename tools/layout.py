@@ -1,10 +1,9 @@
-"""Where the tools go, and the plumbing that the install steps share."""
+"""Where the tools go."""
 
-import hashlib
-import os
-import subprocess
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+from constructs_lib.toolchain import conda, steps
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "tools"
@@ -14,31 +13,10 @@ TOOLS_BIN = TOOLS / "bin"
 ENVS = TOOLS / "envs"
 MIRROR = TOOLS / "plugins"
 
-
-def step(title: str, stamp: Path, inputs: str, install: Callable[[], object]) -> None:
-    """Run `install`, unless it already finished with the same inputs."""
-    # Links and scripts hold absolute paths, so a moved checkout counts as a change.
-    digest = hashlib.sha256(f"{ROOT}\n{inputs}".encode()).hexdigest()
-    if stamp.exists() and stamp.read_text() == digest:
-        return
-    print(f"==> Installing {title}", flush=True)
-    install()
-    stamp.parent.mkdir(parents=True, exist_ok=True)
-    stamp.write_text(digest)
+# The package's own plumbing, for this checkout.
+step = partial(steps.step, ROOT)
+install_packages = partial(conda.install_packages, ROOT)
 
 
 def run(*command: str | Path, cwd: Path = ROOT, **environment: str) -> None:
-    subprocess.run(command, cwd=cwd, env=os.environ | environment, check=True)
-
-
-def link(target: Path, name: Path) -> None:
-    name.parent.mkdir(parents=True, exist_ok=True)
-    name.unlink(missing_ok=True)
-    name.symlink_to(target.resolve(strict=True))
-
-
-def write_script(path: Path, *lines: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)
-    path.write_text("\n".join(["#!/bin/sh", *lines, ""]))
-    path.chmod(0o755)
+    steps.run(*command, cwd=cwd, **environment)

@@ -61,7 +61,7 @@ def compile_bytecode() -> None:
 
 
 def refresh_lock() -> None:
-    run(VENV_BIN / "pipenv", "lock", "--categories", "packages dev-packages setup")
+    run(VENV_BIN / "pipenv", "lock", "--categories", "packages dev-packages")
     # Without a named index, the lock works with whichever one the user's pip is set to.
     lock = json.loads(LOCK.read_text())
     lock["_meta"]["sources"] = []

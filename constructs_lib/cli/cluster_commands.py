@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import sys
 from pathlib import Path
 
 from constructs_lib.stacks.packages import PACKAGES
@@ -46,11 +47,13 @@ def add_to(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> Non
 
 
 def _init(options: argparse.Namespace) -> None:
-    from constructs_lib.starter.scaffold import start_project
+    from constructs_lib.starter.scaffold import pipfile_warning, start_project
 
     for path in start_project(options.package, options.folder):
         print(f"created {path}")
-    print("Next, in that folder: edit the file under clusters/, then run `python main.py`.")
+    if warning := pipfile_warning():
+        print(warning, file=sys.stderr)
+    print("Next, in that folder: edit the file under clusters/, then run `cdktf synth`.")
 
 
 def _check(options: argparse.Namespace) -> None:

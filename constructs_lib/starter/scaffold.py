@@ -37,16 +37,27 @@ def start_project(package: str, folder: Path) -> list[Path]:
     return list(contents)
 
 
+def pipfile_warning() -> str | None:
+    source = _source()
+    location = source.get("git") or source.get("file", "")
+    if not location.startswith("file:"):
+        return None
+    return (
+        f"The Pipfile takes kubesynth from {location}, which only this machine has. The workflows "
+        'cannot install that: before you push, change it to { git = "URL", ref = "COMMIT" }.'
+    )
+
+
 def _pipfile() -> str:
-    """Depends on kubesynth from wherever this copy came, as it is on no package index."""
+    # A JSON string is also a TOML string.
+    fields = ", ".join(f"{key} = {json.dumps(value)}" for key, value in _source().items())
+    return f"[packages]\nkubesynth = {{ {fields} }}\n"
+
+
+def _source() -> dict[str, str]:
+    """Wherever this copy came from, as it is on no package index."""
     installed = metadata.distribution("kubesynth")
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     if "vcs_info" in origin:
-        source = {"git": origin["url"], "ref": origin["vcs_info"]["commit_id"]}
-    elif origin:
-        source = {"file": origin["url"]}
-    else:
-        source = {"version": f"=={installed.version}"}
-    # A JSON string is also a TOML string.
-    fields = ", ".join(f"{key} = {json.dumps(value)}" for key, value in source.items())
-    return f"[packages]\nkubesynth = {{ {fields} }}\n"
+        return {"git": origin["url"], "ref": origin["vcs_info"]["commit_id"]}
+    return {"file": origin["url"]} if origin else {"version": f"=={installed.version}"}

@@ -1,19 +1,25 @@
 """kubesynth as a stranger gets it: installed from a wheel or from git, outside the checkout."""
 
+import json
+import os
+import re
 import shutil
 import sys
 import sysconfig
 import tomllib
-import venv
 from pathlib import Path
 
 import pytest
 
+from constructs_lib.cli import main
 from constructs_lib.stacks.packages import PACKAGES
+from constructs_lib.starter import scaffold
 from tests.support.processes import ROOT, run
 from tests.support.project import read_tree
 
 pytestmark = pytest.mark.slow
+
+README_SOURCE = "git+file:///path/to/kubesynth"
 
 
 @pytest.fixture(autouse=True)
@@ -36,21 +42,73 @@ def repository(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def path_without_node(tmp_path_factory):
+    """The system's programs and a Python, without any that `kubesynth setup` installs."""
+    folder = tmp_path_factory.mktemp("bin")
+    programs = {each.name: each for name in os.defpath.split(":") for each in Path(name).iterdir()}
+    programs["python3"] = Path(sys.executable).resolve()
+    for name in programs.keys() - {"cdktf", "node", "nodejs", "npm", "pipenv", "terraform"}:
+        (folder / name).symlink_to(programs[name])
+    return folder
+
+
 @pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, repository, tmp_path_factory):
-    """The bin folder of a new environment. It borrows only our dependencies, to save a gigabyte."""
-    folder = tmp_path_factory.mktemp("environment")
-    venv.create(folder)
+def followed(request, repository, path_without_node, tmp_path_factory):
+    """A folder in which the README's lines have run. They borrow our gigabyte of dependencies."""
+    folder = tmp_path_factory.mktemp("followed")
     source = f"git+{repository.as_uri()}"
     if request.param == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, repository)
         (source,) = folder.glob("*.whl")
-    install = ["install", "--no-deps", "--ignore-installed", source]
-    run(sys.executable, "-m", "pip", "--python", folder / "bin/python", *install)
+    section = (ROOT / "README.md").read_text().partition("## A project of your own")[2]
+    first, *others = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1].splitlines()
     # A folder named in a .pth file has its own .pth files ignored, so the checkout stays out.
-    (site,) = folder.glob("lib/*/site-packages")
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    return folder / "bin"
+    borrow = 'cd "$VIRTUAL_ENV"/lib/*/site-packages; echo "$BORROWED" >dependencies.pth; cd -'
+    script = "\n".join([first, borrow, *others]).replace(README_SOURCE, '"$SOURCE"')
+    env = {
+        "PATH": path_without_node,
+        "PYTHONPATH": "",
+        "SOURCE": source,
+        "BORROWED": sysconfig.get_path("purelib"),
+        "PIP_NO_DEPS": "1",
+        "PIP_IGNORE_INSTALLED": "1",
+    }
+    script = script.replace("cdktf deploy", "cdktf deploy --auto-approve")
+    result = run("bash", "-ec", script, cwd=folder, env=env, timeout=3600)
+    (folder / "errors").write_text(result.stderr)
+    return folder
+
+
+@pytest.fixture
+def installed(followed):
+    """The bin folder of the new environment."""
+    return next(followed.glob("*/pyvenv.cfg")).parent / "bin"
+
+
+def test_the_readmes_lines_end_in_a_deployed_stack(followed):
+    (state,) = followed.glob("*/tfstate/*.tfstate")
+
+    assert "control_plane_ignition" in json.loads(state.read_text())["outputs"]
+    assert "The workflows cannot install that" in (followed / "errors").read_text()
+
+
+def test_a_second_setup_installs_nothing_and_spares_the_users_own_program(installed):
+    again = run(installed / "kubesynth", "setup")
+    assert again.stdout == f"cdktf, node and terraform are in {installed}.\n"
+
+    (installed / "terraform").unlink()
+    (installed / "terraform").write_text("mine")
+    refused = run(installed / "kubesynth", "setup", check=False)
+
+    assert (refused.returncode, (installed / "terraform").read_text()) == (1, "mine")
+    assert refused.stderr.startswith(f"{installed / 'terraform'}: exists already")
+
+
+def test_version(installed):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+
+    assert run(installed / "kubesynth", "--version").stdout == f"kubesynth {declared}\n"
 
 
 def test_all_side_files_and_type_information_are_installed(installed, repository, tmp_path):
@@ -70,12 +128,12 @@ def test_all_side_files_and_type_information_are_installed(installed, repository
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_new_project_synthesizes_at_once(installed, tmp_path, package):
+def test_a_new_project_synthesizes_at_once(installed, path_without_node, tmp_path, package):
     run(installed / "kubesynth", "init", package, "new", cwd=tmp_path)
     project = tmp_path / "new"
     (project / "providers.py").write_text("raise ImportError('a module of the project')")
 
-    run(installed / "python", "main.py", cwd=project)
+    run(installed / "python", "main.py", cwd=project, env={"PATH": path_without_node})
 
     assert list(project.glob("cdktf.out/stacks/*/cdk.tf.json"))
     assert list(project.glob(".github/workflows/*.yml"))
@@ -99,3 +157,24 @@ def test_init_overwrites_nothing(tmp_path):
     assert result.returncode == 1
     assert "main.py: exists already" in result.stderr
     assert read_tree(tmp_path) == {"main.py": "mine"}
+
+
+@pytest.mark.parametrize("source", [{"git": "https://example.com/a.git"}, {"version": "==1"}])
+def test_a_source_that_workflows_can_install_gets_no_warning(source, monkeypatch):
+    monkeypatch.setattr(scaffold, "_source", lambda: source)
+
+    assert scaffold.pipfile_warning() is None
+
+
+def test_setup_needs_a_virtual_environment(monkeypatch, tmp_path, capsys):
+    for name in "prefix", "base_prefix":
+        monkeypatch.setattr(sys, name, str(tmp_path))
+
+    assert main(["setup"]) == 1
+
+    assert "is no virtual environment" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_checkouts_installer_starts_before_any_package_is_installed():
+    assert "synth" in run(sys.executable, "-S", "-m", "tools", "--help", cwd=ROOT).stdout

@@ -3,8 +3,7 @@
 import shutil
 
 from tools.built_programs import GO
-from tools.conda_programs import install_packages
-from tools.layout import run, step
+from tools.layout import install_packages, run, step
 from tools.machines.layout import (
     BUILT,
     COREDNS,
