@@ -13,6 +13,7 @@ from constructs_lib.operations.deployed import Deployed
 from constructs_lib.operations.driver import Member, Snapshot
 from constructs_lib.operations.roll import Roll
 from constructs_lib.operations.terraform import State, Terraform
+from tests.ignition_kubernetes.support import synth
 from tests.operations.staged import StagedDriver
 
 pytestmark = pytest.mark.slow
@@ -98,3 +99,13 @@ def test_nothing_reaches_the_terminal_that_it_would_obey(given):
     text = status_formats.in_detail(status.ClusterStatus("a", **given))
 
     assert "a\\u001b[2J" in text
+
+
+def test_a_child_module_is_refused_by_name_and_otherwise_passed_over(project):
+    synth(project, {"stack": {"module": True}})
+
+    named, all_stacks = (project.run("kubesynth", "status", *s, check=False) for s in (["a"], []))
+
+    assert (named.returncode, all_stacks.returncode) == (1, 0)
+    assert named.stderr == all_stacks.stderr
+    assert named.stderr.startswith("a is a child module")
