@@ -35,6 +35,7 @@ _EFFECTS = {
     "minor": "one minor up",
     "member": "one member",
     "growth": "grows only",
+    "additions": "additions only",
 }
 _TYPE_NAMES = {str: "string", int: "number", float: "number", bool: "bool", SecretStr: "secret"}
 
@@ -66,7 +67,7 @@ def _row(path: str, field: FieldInfo, edit: Edit | None) -> str:
 
 
 def _effect(edit: Edit) -> str:
-    effect = _EFFECTS[edit.step or edit.edit_class]
+    effect = edit.shown or _EFFECTS[edit.step or edit.edit_class]
     return f"{effect}; some keys fixed" if edit.fixed_inside else effect
 
 

@@ -21,7 +21,7 @@ from constructs_lib.model.edits import Step
 from constructs_lib.model.settings import Setting
 from kubesynth_providers.builtin import TerraformData
 
-_DIGITS: dict[Step, int] = {"minor": 7, "member": 4, "growth": 20}
+_DIGITS: dict[Step, int] = {"minor": 7, "member": 4, "growth": 20, "additions": 4}
 # The mark that is new only in the first plan that has guards.
 _FIRST_PLAN = "first plan"
 _NOW = Expression("plantimestamp()")
@@ -135,4 +135,6 @@ def _check(name: str, setting: Setting, new_marks: str) -> Expression:
         return Expression(f"contains([0, 1], {change})")
     if setting.step == "growth":
         return Expression(f"{change} >= 0")
+    if setting.step == "additions":
+        return Expression(f"{change} == length({new('member')})")
     return Expression(f"abs({change}) <= 1 && length({new('member')}) <= max({change}, 0)")

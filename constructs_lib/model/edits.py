@@ -15,7 +15,8 @@ EditClass = Literal["in_place", "new_nodes", "steps", "fixed"]
 # minor: a version goes up one minor at a time, and not down.
 # member: a count, or a list of names, gains or loses one at a time.
 # growth: a number never gets smaller.
-Step = Literal["minor", "member", "growth"]
+# additions: a list of up to 15 names gains any number of them, and loses none.
+Step = Literal["minor", "member", "growth", "additions"]
 
 _Input = TypeVar("_Input")
 
@@ -35,6 +36,8 @@ class Edit:
     fixed_inside: tuple[str, ...] = ()
     # For a nested config: each of its inputs is guarded by its own class, and none if it is unset.
     by_parts: bool = False
+    # What the manual's table says, where the step holds only in some cases.
+    shown: str = ""
 
 
 def fixed(*, value: str | None = None, name: str | None = None, advice: str = "") -> Edit:
@@ -42,9 +45,14 @@ def fixed(*, value: str | None = None, name: str | None = None, advice: str = ""
 
 
 def in_steps(
-    step: Step, *, value: str | None = None, name: str | None = None, advice: str = ""
+    step: Step,
+    *,
+    value: str | None = None,
+    name: str | None = None,
+    advice: str = "",
+    shown: str = "",
 ) -> Edit:
-    return Edit("steps", step, value, name, advice)
+    return Edit("steps", step, value, name, advice, shown=shown)
 
 
 InPlace = Annotated[_Input, Edit("in_place")]

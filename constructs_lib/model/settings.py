@@ -13,6 +13,7 @@ _RULES: dict[Step | None, str] = {
     "minor": "goes up one minor at a time, and not down",
     "member": "changes by one etcd member at a time",
     "growth": "cannot shrink",
+    "additions": "can only be added to",
 }
 _ADVICE: dict[Step | None, str] = {
     None: "Put it back, or build a new cluster with the new value.",
@@ -20,6 +21,7 @@ _ADVICE: dict[Step | None, str] = {
     "After a revert, put the newer version back.",
     "member": "Add or remove one member, deploy, and wait until etcd is healthy before the next.",
     "growth": "Keep the larger value.",
+    "additions": "Put back what was taken out.",
 }
 _MEMBERS_LEAVE_FIRST = (
     "A member that is only destroyed still counts towards the quorum. Run `etcdctl member remove` "
@@ -46,7 +48,8 @@ class Setting:
     @property
     def members(self) -> list[str]:
         """Empty if only their number is known."""
-        return self.value.split(",") if self.step == "member" and not self.value.isdigit() else []
+        has_names = self.step in ("member", "additions") and not self.value.isdigit()
+        return self.value.split(",") if has_names else []
 
     @property
     def number(self) -> int:
@@ -76,6 +79,8 @@ class Setting:
         if self.step == "growth":
             return change < 0
         joining = len(set(self.members) - set(before.members))
+        if self.step == "additions":
+            return joining != change
         return abs(change) > 1 or joining > max(change, 0)
 
 

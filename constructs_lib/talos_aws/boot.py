@@ -33,12 +33,17 @@ class MachineConfigs:
         self._patch_names: set[str] = set()
         # Through a local, so that renewing the client certificate leaves the configs known.
         self._machine_secrets = scope.local("machine_secrets", secrets.machine_secrets)
+        authority = config.oidc_login and config.oidc_login.ca_certificate
+        self._authority_digest = ""
+        if authority:
+            text = scope.local("login_authority", authority)
+            self._authority_digest = scope.local("login_authority_digest", digest(text))
         self._our_common = scope.data_file("talos/common.yaml", patches.common_patch(config))
         self._users_common = self._user_patches("common", config.patches_of(config))
 
     def add(self, pool: Pool) -> "talos.blocks.DataMachineConfiguration":
         config = self._config
-        own = patches.pool_patch(config, pool, self._dns_names)
+        own = patches.pool_patch(config, pool, self._dns_names, self._authority_digest)
         ours = [self._scope.data_file(f"talos/{pool.key}.yaml", own)] if own else []
         users = self._user_patches(pool.key, config.patches_of(pool.settings))
         merged = [self._our_common, *ours, *self._users_common, *users]
@@ -59,12 +64,11 @@ class MachineConfigs:
         )
 
     def _digest_patch(self, pool: Pool, merged: Sequence[str]) -> str:
-        """A node shows this once it runs the config, and not while that is only staged."""
         # With the secrets mixed in, nobody can guess a patch's password from the digest.
         parts = [self._machine_secrets, self._config.talos_config_contract, *merged]
         listed = self._scope.local(f"{pool.key}_config_parts", parts)
         value = self._scope.local(f"{pool.key}_config_digest", digest(listed))
-        patch = {"machine": {"nodeAnnotations": {"kubesynth/config": value}}}
+        patch = {"machine": {"nodeAnnotations": {patches.CONFIG_DIGEST: value}}}
         return self._scope.data_file(f"talos/digests/{pool.key}.yaml", patch)
 
     def _user_patches(self, owner: str, files: Sequence[Patch]) -> list[str]:

@@ -9,18 +9,21 @@ from constructs_lib.model.base import rule
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.fields import MAX_NODES
 from constructs_lib.model.networks import is_ipv6, overlaps
+from constructs_lib.model.new_network import one_network
 from constructs_lib.model.versions import minor_of, talos
 from constructs_lib.model.versions.addons import AWS_CLOUD_CONTROLLER_TAGS
 from constructs_lib.talos_aws.inputs.fields import MAX_TAGS, architecture_of, has_only_bios
 from constructs_lib.talos_aws.inputs.in_effect import InEffect
+from constructs_lib.talos_aws.inputs.nodes import WorkerGroup
 from constructs_lib.talos_aws.inputs.patch_rules import patch_problems
+from constructs_lib.talos_aws.inputs.scaling_rules import scaling_problems
 
 _NODE_PREFIX_LENGTH = 24
 _LARGEST_CILIUM_ID = 255
 
 
 class TalosConfig(InEffect):
-    """A Talos cluster in an existing VPC."""
+    """A Talos cluster on EC2, in a new VPC or an existing one."""
 
     @rule
     def _talos_runs_this_kubernetes(self) -> Iterator[Problem]:
@@ -40,14 +43,22 @@ class TalosConfig(InEffect):
                 f"{self.talos_config_contract} is newer than Talos {self.talos_version}; lower it",
             )
 
+    def _given_instance_types(self) -> Iterator[tuple[str, str]]:
+        """Each with its field."""
+        for field, nodes in self.node_sets():
+            if nodes.instance_type:
+                yield f"{field}.instance_type", nodes.instance_type
+            if isinstance(nodes, WorkerGroup) and nodes.autoscaling:
+                for kind in nodes.autoscaling.other_instance_types:
+                    yield f"{field}.autoscaling.other_instance_types", kind
+
     @rule
     def _instances_run_the_architecture(self) -> Iterator[Problem]:
-        for field, nodes in self.node_sets():
-            found = architecture_of(nodes.instance_type or "")
-            if found not in (None, self.cluster_architecture):
+        for field, kind in self._given_instance_types():
+            if (found := architecture_of(kind)) not in (None, self.cluster_architecture):
                 yield Problem(
-                    f"{field}.instance_type",
-                    f"{nodes.instance_type} is {found}, but cluster_architecture is "
+                    field,
+                    f"{kind} is {found}, but cluster_architecture is "
                     f"{self.cluster_architecture}; change one of the two",
                 )
 
@@ -55,19 +66,47 @@ class TalosConfig(InEffect):
     def _instances_boot_the_image(self) -> Iterator[Problem]:
         if self.ami_id or minor_of(self.talos_version) < talos.FIRST_UEFI_ONLY_IMAGE:
             return
-        for field, nodes in self.node_sets():
-            if has_only_bios(nodes.instance_type or ""):
+        for field, kind in self._given_instance_types():
+            if has_only_bios(kind):
                 yield Problem(
-                    f"{field}.instance_type",
-                    f"{nodes.instance_type} has no UEFI, which the image of Talos "
+                    field,
+                    f"{kind} has no UEFI, which the image of Talos "
                     f"{self.talos_version} needs; choose a current type, or give an ami_id",
                 )
 
     @rule
+    def _has_one_network(self) -> Iterator[Problem]:
+        yield from one_network(
+            self.create_network,
+            {"vpc_id": self.vpc_id},
+            vpc_cidr=self.vpc_cidr,
+            subnet_ids=self.subnet_ids,
+            load_balancer_subnet_ids=self.load_balancer_subnet_ids,
+        )
+
+    @rule
+    def _zones_are_the_regions(self) -> Iterator[Problem]:
+        if not self.create_network:
+            return
+        zones = self.zones_of(self.create_network)
+        if not zones:
+            message = f"is required in {self.region}, whose zones differ between accounts"
+            yield Problem("create_network.zones", message)
+        for zone in zones:
+            if zone[:-1] != self.region:
+                yield Problem("create_network.zones", f"has {zone}, which is not in {self.region}")
+
+    @rule
     def _ranges_are_separate(self) -> Iterator[Problem]:
-        vpc = getattr(self, "vpc_cidr", None)
+        created = getattr(self, "create_network", None)
+        vpc = {
+            "vpc_cidr": getattr(self, "vpc_cidr", None),
+            "create_network.cidr": created and created.cidr,
+        }
+        if all(vpc.values()):
+            del vpc["vpc_cidr"]  # it is refused beside the other
         pairs = itertools.product(self.pod_ranges, self.service_ranges)
-        ranges = ({"vpc_cidr": vpc, "pod_cidr": pods, "service_cidr": own} for pods, own in pairs)
+        ranges = (vpc | {"pod_cidr": pods, "service_cidr": own} for pods, own in pairs)
         yield from dict.fromkeys(problem for each in ranges for problem in overlaps(each))
 
     @rule
@@ -173,6 +212,17 @@ class TalosConfig(InEffect):
         for field in ("iam_instance_profile_control_plane", "iam_instance_profile_worker"):
             if getattr(self, field):
                 yield Problem(field, f"is set, but {policies} makes a profile too; keep one")
+
+    @rule
+    def _policies_go_on_our_own_roles(self) -> Iterator[Problem]:
+        for role in "control_plane", "worker":
+            policies, profile = f"iam_policy_arns_{role}", f"iam_instance_profile_{role}"
+            if getattr(self, policies) and getattr(self, profile):
+                yield Problem(policies, f"is set, but so is {profile}; attach them to its role")
+
+    @rule
+    def _autoscaling_can_work(self) -> Iterator[Problem]:
+        yield from scaling_problems(self)
 
     @rule
     def _cloud_controller_can_run(self) -> Iterator[Problem]:

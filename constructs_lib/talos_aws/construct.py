@@ -1,12 +1,15 @@
 """The `TalosCluster` construct."""
 
+from functools import cached_property
+
 from cdktf import ITerraformDependable
 from constructs import Construct
 
+from constructs_lib.core.addons import AddonStack
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
 from constructs_lib.talos_aws import guards
-from constructs_lib.talos_aws.addons import add_addons
+from constructs_lib.talos_aws.addons import has_addons, install_addons
 from constructs_lib.talos_aws.boot import MachineConfigs
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.facts import add_facts
@@ -22,14 +25,15 @@ from constructs_lib.talos_aws.instances import (
 )
 from constructs_lib.talos_aws.load_balancer import LoadBalancer
 from constructs_lib.talos_aws.members import Member
-from constructs_lib.talos_aws.network import Subnets
+from constructs_lib.talos_aws.network import Network
+from constructs_lib.talos_aws.new_network import CreatedVpc
 from constructs_lib.talos_aws.pools import Pool, pools_of
 from constructs_lib.talos_aws.running import RunningCluster
+from constructs_lib.talos_aws.scaling_groups import ScalingGroups
 from constructs_lib.talos_aws.snapshots import add_bucket
 from constructs_lib.talos_aws.talos_api import TalosApi
 from constructs_lib.talos_aws.traffic import (
     INTERNAL_LB,
-    PUBLIC_LB,
     entrance,
     roles_of,
 )
@@ -46,7 +50,10 @@ _OUTPUTS = (
     "node_addresses",
     "path_to_kubeconfig_file",
     "path_to_talosconfig_file",
+    "private_subnet_ids",
+    "public_subnet_ids",
     "snapshot_bucket",
+    "vpc_id",
     "waiting_records",
 )
 
@@ -55,7 +62,7 @@ class TalosCluster(Construct):
     """Each output is an attribute, and so are the resources behind them.
 
     `instances` and `config_applies` are keyed by node, like "control_plane_0" or
-    "worker_default_1"; `machine_configs` by pool; `security_groups` by role.
+    "worker_default_1"; `machine_configs` and `scaling_groups` by pool; `security_groups` by role.
     """
 
     def __init__(self, scope: Construct, id: str, config: TalosConfig) -> None:
@@ -66,6 +73,7 @@ class TalosCluster(Construct):
         module.use_provider(talos.PROVIDER)
 
         self._add_network()
+        self._add_balancers()
         self._add_configs()
         self._add_nodes()
         self._add_access()
@@ -76,17 +84,25 @@ class TalosCluster(Construct):
 
     def _add_network(self) -> None:
         module, config = self._module, self.config
-        checks = [add_facts(module, config), guards.check_vpc(module, config)]
-        checks += guards.check_talos_ranges(module, config)
-        self._firewall = SecurityGroups(module, config, checks)
-        self._subnets = subnets = Subnets(module, config)
-        guards.check_direct_routes(module, config, subnets.nodes)
-        placed = {INTERNAL_LB: subnets.nodes}
-        if not config.internal_load_balancer:
-            placed[PUBLIC_LB] = subnets.public
+        guard, created = add_facts(module, config), None
+        if wanted := config.create_network:
+            checks = [guard, guards.check_zones(module, config.zones_of(wanted))]
+            created = CreatedVpc(module, config, wanted, checks)
+        else:
+            checks = [guard, guards.check_vpc(module, config)]
+        self._network = network = Network(module, config, created)
+        checks = [*checks, *guards.check_talos_ranges(module, config)]
+        self._firewall = SecurityGroups(module, config, network.vpc_id, checks)
+        guards.check_direct_routes(module, config, network.nodes)
+        self.vpc_id = created.id if created else None
+        self.public_subnet_ids = created.subnets["public"] if created else None
+        self.private_subnet_ids = created.subnets.get("private") if created else None
+
+    def _add_balancers(self) -> None:
+        module, config = self._module, self.config
         self._balancers = {
-            role: LoadBalancer(module, config, role, where, self._firewall.ids[role])
-            for role, where in placed.items()
+            role: LoadBalancer(module, config, role, self._network, self._firewall.ids[role])
+            for role in dict.fromkeys((INTERNAL_LB, entrance(config)))
         }
         self._front = front = self._balancers[entrance(config)]
         self.security_groups = self._firewall.groups
@@ -126,16 +142,21 @@ class TalosCluster(Construct):
         # A load balancer sends nothing to a zone that it is not in.
         served = self.internal_load_balancer.get_string_attribute("subnets")
         subnets = module.local("control_plane_subnets", Expression(f"sort({served})"))
-        nodes = self._launch(control_plane, None, subnets, control_plane_profile)
+        launch = self._launch(control_plane, None, subnets, control_plane_profile)
+        nodes = self._add_instances(control_plane, launch)
         self._start_control_plane(nodes, self._texts[control_plane.key])
-        for group in groups:
-            text = self._texts[group.key]
+        scaling = ScalingGroups(module, config)
+        self.scaling_groups = scaling.groups
+        for pool in groups:
+            text = self._texts[pool.key]
             # A worker with invalid user data never answers, so it waits until the control plane
             # has accepted the patches that they share.
-            workers = self._launch(
-                group, text, self._subnets.nodes.ids, worker_profile, self.bootstrap
-            )
-            api.configure_workers(workers, text, self.bootstrap)
+            subnets = self._network.nodes.ids
+            launch = self._launch(pool, text, subnets, worker_profile, self.bootstrap)
+            if pool.group and pool.autoscaling:
+                scaling.add(pool, pool.group, pool.autoscaling, launch)
+            else:
+                api.configure_workers(self._add_instances(pool, launch), text, self.bootstrap)
         self.admin_credentials = api.fetch_kubeconfig(nodes[0], self.bootstrap)
 
     def _launch(
@@ -145,11 +166,13 @@ class TalosCluster(Construct):
         subnets: str,
         profile: Profile | None,
         *after: ITerraformDependable,
-    ) -> list[Node]:
+    ) -> Launch:
         groups = [self._firewall.ids[role] for role in roles_of(pool)]
-        launch = Launch(
+        return Launch(
             self._ami, user_data, subnets, groups, profile.name if profile else None, after
         )
+
+    def _add_instances(self, pool: Pool, launch: Launch) -> list[Node]:
         nodes = add_instances(self._module, self.config, pool, launch)
         self.instances |= {node.key: node.instance for node in nodes}
         self.node_addresses |= {node.key: node.private_ip for node in nodes}
@@ -180,7 +203,7 @@ class TalosCluster(Construct):
 
     def _add_access(self) -> None:
         module, config = self._module, self.config
-        admin = Administrator(
+        self._admin = admin = Administrator(
             module, config, self.lb_dns_name, self._client_configuration, self.admin_credentials
         )
         self.access = admin.access
@@ -188,6 +211,11 @@ class TalosCluster(Construct):
         self.talosconfig = admin.talosconfig
         self.path_to_kubeconfig_file = admin.paths.get("kubeconfig")
         self.path_to_talosconfig_file = admin.paths.get("talosconfig")
-        self.addons = add_addons(
-            module, config, admin, self._running.kubernetes, self.snapshot_bucket
-        )
+        if has_addons(config):
+            kubernetes, bucket = self._running.kubernetes, self.snapshot_bucket
+            install_addons(module, self.addons, config, kubernetes, bucket)
+
+    @cached_property
+    def addons(self) -> AddonStack:
+        admin = self._admin
+        return AddonStack(self._module, admin.access.server, admin.ca_certificate, admin.key_pair)

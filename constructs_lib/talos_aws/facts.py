@@ -15,8 +15,9 @@ from constructs_lib.model.free_form import value_at
 from constructs_lib.model.secrets import Withheld
 from constructs_lib.model.settings import Setting
 from constructs_lib.talos_aws import traffic
+from constructs_lib.talos_aws.addons import addon_names
 from constructs_lib.talos_aws.config import TalosConfig
-from constructs_lib.talos_aws.guards import checked_settings, plan_checks
+from constructs_lib.talos_aws.guards import checked_settings, plan_checks, scaling_settings
 from constructs_lib.talos_aws.inputs.patch_merge import merged
 from constructs_lib.talos_aws.pools import Pool, pools_of
 from constructs_lib.talos_aws.running import COMPONENTS
@@ -35,13 +36,13 @@ _FIRST_SETTINGS = (
     "private_nodes",
     "region",
     "service_cidr",
-    "vpc_id",
 )
 
 
 def add_facts(scope: ModuleScope, config: TalosConfig) -> ITerraformDependable:
     """Gives the guard."""
     values = {name: getattr(config, name) for name in _FIRST_SETTINGS}
+    values["vpc_id"] = config.vpc_id or ""
     first = record_first_settings(scope, values | {"kubernetes_version": config.kubernetes_release})
     if config.service_ranges != [config.service_cidr]:
         # The record has the input, but the guard is for the range that a patch put in its place.
@@ -59,6 +60,7 @@ def _facts_of(module_id: str, config: TalosConfig) -> Facts:
     if not config.internal_load_balancer:
         balancers[traffic.PUBLIC_LB] = "public"
     settings = settings_of(config) | _patched_components(config) | checked_settings(config)
+    settings |= scaling_settings(config)
     outputs = [*_OUTPUTS, *(["snapshot_bucket"] if config.etcd_snapshots else [])]
     return Facts(
         "talos_aws",
@@ -77,6 +79,9 @@ def _facts_of(module_id: str, config: TalosConfig) -> Facts:
         # Sorted, so that the order of the groups changes nothing.
         settings=dict(sorted(settings.items())),
         checks=plan_checks(module_id, config),
+        created_network=config.create_network.cidr if config.create_network else None,
+        login=config.oidc_login.facts() if config.oidc_login else None,
+        addons=addon_names(config),
     )
 
 
@@ -94,6 +99,14 @@ def _patched_components(config: TalosConfig) -> dict[str, Setting]:
 
 
 def _pool_facts(module_id: str, config: TalosConfig, pool: Pool) -> PoolFacts:
+    if limits := pool.autoscaling:
+        return PoolFacts(
+            pool.key,
+            "worker",
+            traffic.roles_of(pool),
+            group=f"aws_autoscaling_group.{identifier(module_id, pool.key)}",
+            group_size=(limits.min_count, limits.max_count),
+        )
     is_control_plane = pool.group is None
     return PoolFacts(
         pool.key,

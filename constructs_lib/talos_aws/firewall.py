@@ -18,7 +18,11 @@ _PROTOCOL_NUMBERS = {"all": "-1", "esp": "50", "ipip": "4"}
 
 class SecurityGroups:
     def __init__(
-        self, scope: ModuleScope, config: TalosConfig, after: Sequence[ITerraformDependable]
+        self,
+        scope: ModuleScope,
+        config: TalosConfig,
+        vpc_id: str,
+        after: Sequence[ITerraformDependable],
     ) -> None:
         self._scope = scope
         self._tags = config.common_tags or None
@@ -29,7 +33,7 @@ class SecurityGroups:
                 role,
                 name=f"{config.cluster_name}-{role.replace('_', '-')}",
                 description=f"Talos cluster {config.cluster_name}: {role.replace('_', ' ')}",
-                vpc_id=config.vpc_id,
+                vpc_id=vpc_id,
                 tags=config.tags | {config.cluster_tag: "owned"} if role == NODE else self._tags,
                 depends_on=after,
             )

@@ -1,23 +1,24 @@
 """The module's own checks in the plan, for what synth cannot know."""
 
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cdktf import ITerraformDependable, Precondition
+from cdktf import ITerraformDependable
 
 from constructs_lib.core.addresses import identifier
 from constructs_lib.core.conditions import require
 from constructs_lib.core.guards import add_record
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.core.text import Expression
+from constructs_lib.core.text import Expression, as_text
 from constructs_lib.model.facts import PlanCheck
 from constructs_lib.model.free_form import value_at
 from constructs_lib.model.settings import Setting
 from constructs_lib.model.tokens import has_token
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.inputs.fields import PRIVATE_RANGES, TOO_OPEN, WIDEST_PUBLIC_PREFIX
-from constructs_lib.talos_aws.network import SubnetList
+from constructs_lib.talos_aws.inputs.nodes import WorkerGroup
+from constructs_lib.talos_aws.network import SubnetList, zone_names
 from constructs_lib.talos_aws.pools import Pool
 from constructs_lib.talos_aws.running import (
     NOW,
@@ -30,6 +31,12 @@ from kubesynth_providers import aws
 from kubesynth_providers.builtin import TerraformData
 
 _USER_DATA_IN_BASE64 = 16 * 1024 // 3 * 4
+# AWS takes 200 in one call, with those of the other filters.
+_VALUES_IN_A_FILTER = 190
+_SWITCH_BY_NEW_GROUP = (
+    "Switching would end all of the group's machines at once. Add a group under another name, "
+    "drain this one, and then remove it."
+)
 _PATCHED_KEYS = "keys in patches"
 _KEYS = (
     "machine.ca",
@@ -156,13 +163,40 @@ def _why_not(config: TalosConfig, node: str, record: str) -> str:
     )
 
 
-def user_data_fits(scope: ModuleScope, pool: Pool, packed: str) -> Precondition:
-    """Synth can only estimate the size, and does not see what a variable will hold."""
+def user_data_fits(scope: ModuleScope, pool: Pool, packed: str) -> dict[str, str]:
+    """The condition, with its message. Synth only estimates the size, and sees no variable."""
     small_enough = Expression(f"length({packed}) <= {_USER_DATA_IN_BASE64}")
-    return Precondition(
-        condition=scope.local(f"{pool.key}_fits", small_enough),
-        error_message="The machine config is past EC2's 16 KB of user data. Shorten the patches.",
+    message = "The machine config is past EC2's 16 KB of user data. Shorten the patches."
+    return {scope.local(f"{pool.key}_fits", small_enough): message}
+
+
+def scaling_settings(config: TalosConfig) -> dict[str, Setting]:
+    """Whether each group is autoscaled. Without the cloud provider, which is fixed, none can be."""
+    return {
+        f"worker_groups.{group.name}.autoscaling": Setting(
+            "fixed", "on" if group.autoscaling else "off", advice=_SWITCH_BY_NEW_GROUP
+        )
+        for group in config.worker_groups
+        if config.has_cloud_provider
+    }
+
+
+def check_no_instances(
+    scope: ModuleScope, config: TalosConfig, pool: Pool, group: WorkerGroup
+) -> ITerraformDependable:
+    """Of its own, from before it was autoscaled. The guard may be too new to know of them."""
+    names = scope.local(f"guard_{pool.key}_name", pool.instance_name)
+    numbered = f'formatlist("%s-%d", {names}, range({_VALUES_IN_A_FILTER}))'
+    found = scope.add(
+        aws.data_aws_instances.DataAwsInstances,
+        pool.key,
+        instance_tags={config.cluster_tag: "owned"},
+        instance_state_names=["pending", "running", "stopping", "stopped"],
     )
+    found.add_override("filter", as_text([{"name": "tag:Name", "values": Expression(numbered)}]))
+    message = f"The group {group.name} has nodes that are not autoscaled. {_SWITCH_BY_NEW_GROUP}"
+    require(found, "postcondition", {"length(self.ids) == 0": message})
+    return found
 
 
 def check_talos_ranges(scope: ModuleScope, config: TalosConfig) -> list[TerraformData]:
@@ -180,6 +214,17 @@ def check_talos_ranges(scope: ModuleScope, config: TalosConfig) -> list[Terrafor
     check = scope.add(TerraformData, "guard_talos_ranges")
     require(check, "precondition", {all_narrow: f"talos_api_allowed_cidr {TOO_OPEN}."})
     return [check]
+
+
+def check_zones(scope: ModuleScope, zones: Sequence[str]) -> ITerraformDependable:
+    """Only those that are new, so that a zone which AWS no longer lists stops no plan."""
+    listed = zone_names(scope)
+    records = add_record(scope, "guard_zone", (), for_each=dict.fromkeys(zones, ""), input=NOW)
+    message = "This account has no zone %s. Set create_network.zones to some of %s."
+    exists = f"self.input != plantimestamp() || contains({listed}, each.key)"
+    why_not = Expression(f'format("{message}", each.key, join(", ", {listed}))')
+    require(records, "postcondition", {exists: why_not})
+    return records
 
 
 def check_vpc(scope: ModuleScope, config: TalosConfig) -> ITerraformDependable:
@@ -207,7 +252,7 @@ def check_direct_routes(scope: ModuleScope, config: TalosConfig, nodes: SubnetLi
     ):
         message = (
             "cilium_values has autoDirectNodeRoutes, which works within one subnet, but the nodes "
-            "have several. Give one in subnet_ids, or keep Cilium's tunnel."
+            "have several. Give one in subnet_ids or create_network.zones, or keep Cilium's tunnel."
         )
         check = scope.add(TerraformData, "guard_direct_routes")
         require(check, "precondition", {f"length({nodes.ids}) <= 1": message})

@@ -1,13 +1,18 @@
-"""Instance profiles: the user's own, or ours for the cloud controller and for snapshots."""
+"""Instance profiles: the user's own, or ours with the policies that the cluster needs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from cdktf import TerraformResource
 
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.model.addons import aws_cloud_controller as controller
 from constructs_lib.model.documents.writers import write_json
+from constructs_lib.model.tokens import has_token
+from constructs_lib.talos_aws import policies
 from constructs_lib.talos_aws.config import TalosConfig
 from kubesynth_providers import aws
+
+_CLOUD_CONTROLLER = "cloud-controller"
 
 
 @dataclass(frozen=True)
@@ -19,71 +24,90 @@ class Profile:
 
 def instance_profiles(scope: ModuleScope, config: TalosConfig) -> list[Profile | None]:
     """The control plane's, and the workers'."""
+    control_plane = _control_plane_profile(scope, config)
+    if name := config.iam_instance_profile_worker:
+        is_shared = name == config.iam_instance_profile_control_plane
+        return [control_plane, control_plane if is_shared else _own(scope, config, "worker", name)]
+    rights = {}
     if config.deploy_external_cloud_provider_iam_policies:
-        return [
-            _profile(scope, config, "control_plane", _control_plane_rights(config)),
-            _profile(scope, config, "worker", _policy(_anywhere(controller.WORKER_ACTIONS))),
-        ]
-    control_plane = _own(scope, config, "control_plane", config.iam_instance_profile_control_plane)
-    if control_plane is None and config.etcd_snapshots:
-        # Its one right is in the bucket's policy.
-        control_plane = _profile(scope, config, "control_plane", None)
-    if control_plane and control_plane.name == config.iam_instance_profile_worker:
-        return [control_plane, control_plane]
-    return [control_plane, _own(scope, config, "worker", config.iam_instance_profile_worker)]
+        rights[_CLOUD_CONTROLLER] = scope.data_file("iam/worker.json", policies.of_workers())
+    attached = config.iam_policy_arns_worker
+    worker = _profile(scope, config, "worker", rights, attached) if rights or attached else None
+    return [control_plane, worker]
 
 
-def _own(scope: ModuleScope, config: TalosConfig, role: str, name: str | None) -> Profile | None:
-    if not name:
-        return None
+def _control_plane_profile(scope: ModuleScope, config: TalosConfig) -> Profile | None:
+    rights = {}
+    if config.deploy_external_cloud_provider_iam_policies:
+        wanted = policies.of_the_cloud_controller(config)
+        rights[_CLOUD_CONTROLLER] = scope.data_file("iam/control_plane.json", wanted)
+    # These are written for a profile of the user's own too, for the user to attach.
+    for name, is_used, policy_of in (
+        ("cluster-autoscaler", config.has_autoscaling, policies.of_the_autoscaler),
+        ("ebs-csi", config.ebs_csi, policies.of_the_ebs_driver),
+    ):
+        if is_used:
+            rights[name] = scope.data_file(f"iam/{name}.json", policy_of(config))
+    if own := config.iam_instance_profile_control_plane:
+        return _own(scope, config, "control_plane", own)
+    attached = config.iam_policy_arns_control_plane
+    # The right to save a snapshot is in the bucket's policy.
+    if rights or attached or config.etcd_snapshots:
+        return _profile(scope, config, "control_plane", rights, attached)
+    return None
+
+
+def _own(scope: ModuleScope, config: TalosConfig, role: str, name: str) -> Profile:
     if not config.etcd_snapshots:
         return Profile(name)
     kind = aws.data_aws_iam_instance_profile.DataAwsIamInstanceProfile
     return Profile(name, scope.add(kind, role, name=name).role_arn)
 
 
-def _control_plane_rights(config: TalosConfig) -> dict[str, Any]:
-    for_balancers = {"StringEquals": {"iam:AWSServiceName": "elasticloadbalancing.amazonaws.com"}}
-    statements = [
-        _anywhere(controller.CONTROL_PLANE_ACTIONS),
-        _anywhere({"iam": "CreateServiceLinkedRole"}) | {"Condition": for_balancers},
-    ]
-    if not config.installs_cloud_controller:
-        # The user's own controller may make routes. It does so only on what has the cluster's tag.
-        tagged = {"Null": {f"aws:ResourceTag/{config.cluster_tag}": "false"}}
-        statements.append(_anywhere(controller.ROUTE_ACTIONS) | {"Condition": tagged})
-    return _policy(*statements)
-
-
 def _profile(
-    scope: ModuleScope, config: TalosConfig, role: str, rights: dict[str, Any] | None
+    scope: ModuleScope,
+    config: TalosConfig,
+    role: str,
+    rights: Mapping[str, str],
+    attached: Sequence[str],
 ) -> Profile:
+    """`rights` has our policies by name, and `attached` the ARNs of the user's."""
     # IAM is global, so the region keeps two clusters of one name apart.
     name = f"{config.cluster_name}-{config.region}-{role.replace('_', '-')}"
     tags = config.common_tags or None
-    trust = _policy({"Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}})
-    made = scope.add(
-        aws.iam_role.IamRole, role, name=name, assume_role_policy=write_json(trust), tags=tags
-    )
-    policies = []
-    if rights:
-        text = scope.data_file(f"iam/{role}.json", rights)
-        kind = aws.iam_role_policy.IamRolePolicy
-        policies.append(scope.add(kind, role, name="cloud-controller", role=made.name, policy=text))
+    from_ec2 = {"Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}
+    trust = write_json(policies.policy(from_ec2))
+    made = scope.add(aws.iam_role.IamRole, role, name=name, assume_role_policy=trust, tags=tags)
+    granted: list[TerraformResource] = [
+        scope.add(
+            aws.iam_role_policy.IamRolePolicy,
+            role if purpose == _CLOUD_CONTROLLER else f"{role}_{purpose}",
+            name=purpose,
+            role=made.name,
+            policy=text,
+        )
+        for purpose, text in rights.items()
+    ]
+    granted += [
+        scope.add(
+            aws.iam_role_policy_attachment.IamRolePolicyAttachment,
+            f"{role}_{_policy_name(arn, position)}",
+            role=made.name,
+            policy_arn=arn,
+        )
+        for position, arn in enumerate(attached)
+    ]
     profile = scope.add(
         aws.iam_instance_profile.IamInstanceProfile,
         role,
         name=name,
         role=made.name,
         tags=tags,
-        depends_on=policies or None,
+        depends_on=granted or None,
     )
     return Profile(profile.name, made.arn)
 
 
-def _anywhere(actions: dict[str, str]) -> dict[str, Any]:
-    return {"Action": controller.iam_actions(actions), "Resource": "*"}
-
-
-def _policy(*allowed: dict[str, Any]) -> dict[str, Any]:
-    return {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", **each} for each in allowed]}
+def _policy_name(arn: str, position: int) -> str:
+    """Like "aws:policy/Name", which is one of AWS's own."""
+    return f"policy_{position}" if has_token(arn) else arn.partition("::")[2]

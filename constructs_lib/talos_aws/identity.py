@@ -1,17 +1,24 @@
-"""The cluster's authorities and tokens, and an administrator's credentials."""
+"""The cluster's name, authorities and tokens, and an administrator's credentials."""
 
 from collections.abc import Mapping
 
-from cdktf import LocalBackend, TerraformBackend, TerraformResourceLifecycle, TerraformStack
+from cdktf import Fn, LocalBackend, TerraformBackend, TerraformResourceLifecycle, TerraformStack
 
 from constructs_lib.core.addresses import identifier
 from constructs_lib.core.kubeconfig import kubeconfig
 from constructs_lib.core.scope import ModuleScope
+from constructs_lib.core.stack import is_module
 from constructs_lib.core.text import Expression
 from constructs_lib.model.cluster_access import ClusterAccess, KeyPair
+from constructs_lib.model.tokens import has_token
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.traffic import api_url
 from kubesynth_providers import local, talos
+
+
+def lower_case_name(config: TalosConfig) -> str:
+    name = config.cluster_name
+    return Fn.lower(name) if has_token(name) else name.lower()
 
 
 def add_secrets(scope: ModuleScope, config: TalosConfig) -> "talos.blocks.MachineSecrets":
@@ -54,8 +61,8 @@ class Administrator:
         writes = config.write_config_files
         if writes is None:
             # With shared state, every other clone would plan to write them again.
-            writes = _has_local_state(scope.stack)
-        self.paths = _write_files(scope, contents) if writes else {}
+            writes = _has_local_state(scope.stack) and not is_module(scope.stack)
+        self.paths = _write_files(scope, contents, dns_name) if writes else {}
 
 
 def _has_local_state(stack: TerraformStack) -> bool:
@@ -63,10 +70,12 @@ def _has_local_state(stack: TerraformStack) -> bool:
     return all(isinstance(each, LocalBackend) for each in backends)
 
 
-def _write_files(scope: ModuleScope, contents: Mapping[str, str]) -> dict[str, str]:
+def _write_files(scope: ModuleScope, contents: Mapping[str, str], dns_name: str) -> dict[str, str]:
     """Gives a token for each file's absolute path. State holds only the relative one."""
     scope.use_provider(local.PROVIDER)
     folder = f".terraform/{identifier(scope.id)}-credentials"
+    if is_module(scope.stack):
+        folder += f"/{dns_name}"  # each call of the module has its own
 
     def write(
         name: str, content: str, *after: "local.sensitive_file.SensitiveFile"

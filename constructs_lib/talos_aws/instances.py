@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cdktf import ITerraformDependable, TerraformResourceLifecycle
+from cdktf import ITerraformDependable, Precondition, TerraformResourceLifecycle
 
 from constructs_lib.core.addresses import identifier
 from constructs_lib.core.scope import ModuleScope
@@ -13,6 +13,12 @@ from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.guards import user_data_fits
 from constructs_lib.talos_aws.pools import Pool
 from kubesynth_providers import aws
+
+# Under a DHCP domain of the user's own, the cloud controller finds a node only by this name.
+NAMED_BY_ID: dict[str, Any] = {
+    "hostname_type": "resource-name",
+    "enable_resource_name_dns_a_record": True,
+}
 
 _SIDERO_LABS = "540036508848"
 # A change to any of these would replace or restart the instance, so it reaches only new ones.
@@ -90,10 +96,16 @@ def add_instances(
     return nodes
 
 
+def packed_user_data(launch: Launch) -> str:
+    """As Terraform source."""
+    return f"base64gzip({launch.user_data})"
+
+
 def launch_settings(config: TalosConfig, pool: Pool) -> dict[str, Any]:
     """What only a new instance gets, so that `kubesynth status` can tell which ones lack it."""
     settings = {
         "instance_type": pool.instance_type,
+        "other_instance_types": pool.instance_types[1:] or None,
         "spot": pool.group is not None and pool.group.spot,
         # Only if given. Talos upgrades in place, and a lookup may find other subnets any day.
         "ami_id": config.ami_id,
@@ -111,12 +123,10 @@ def _shared_arguments(
         metadata |= {"http_tokens": "required", "http_put_response_hop_limit": 1}
     spot = pool.group is not None and pool.group.spot
     market = aws.instance.InstanceInstanceMarketOptions(market_type="spot")
-    # Under a DHCP domain of the user's own, the cloud controller finds a node only by this name.
-    named_by_id = aws.instance.InstancePrivateDnsNameOptions(
-        hostname_type="resource-name", enable_resource_name_dns_a_record=True
-    )
-    packed = f"base64gzip({launch.user_data})" if launch.user_data else None
-    checks = [user_data_fits(scope, pool, packed)] if packed else None
+    named_by_id = aws.instance.InstancePrivateDnsNameOptions(**NAMED_BY_ID)
+    packed = packed_user_data(launch) if launch.user_data else None
+    fits = user_data_fits(scope, pool, packed) if packed else {}
+    checks = [Precondition(condition=each, error_message=fits[each]) for each in fits] or None
     return {
         "ami": launch.ami,
         "instance_type": pool.instance_type,

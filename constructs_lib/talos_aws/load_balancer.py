@@ -12,7 +12,7 @@ from constructs_lib.core.text import Expression, as_text
 from constructs_lib.talos_aws import traffic
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.instances import Node
-from constructs_lib.talos_aws.network import SubnetList
+from constructs_lib.talos_aws.network import Network
 from kubesynth_providers import aws
 
 # For each API: the short name that fits AWS's 32 characters, its port here, and on the nodes.
@@ -28,12 +28,14 @@ class LoadBalancer:
         scope: ModuleScope,
         config: TalosConfig,
         role: str,
-        subnets: SubnetList,
+        network: Network,
         security_group: str,
     ) -> None:
         self._scope = scope
         self._config = config
         self._internal = role == traffic.INTERNAL_LB
+        self._vpc_id = network.vpc_id
+        subnets = network.nodes if self._internal else network.public
         self._name = "internal" if self._internal else "public"
         self._suffix = "int" if self._internal else "api"
         self.resource = scope.add(
@@ -93,7 +95,7 @@ class LoadBalancer:
             aws.lb_target_group.LbTargetGroup,
             name,
             name=f"{self._config.cluster_name}-{short_name}-{self._suffix}",
-            vpc_id=self._config.vpc_id,
+            vpc_id=self._vpc_id,
             protocol="TCP",
             port=node_port,
             # With the client's address kept, a node could not reach itself through here.

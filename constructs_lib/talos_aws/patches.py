@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from constructs_lib.model.addons.objects import NAMESPACE
+from constructs_lib.model.free_form import deep_merge
 from constructs_lib.model.node_registration import parse_taint
+from constructs_lib.model.oidc_login import OidcLogin
 from constructs_lib.model.versions.talos import aws_installer_image
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.inputs.in_effect import KUBEPRISM_PORT, SNAPSHOT_ROLE
 from constructs_lib.talos_aws.inputs.nodes import WorkerGroup
 from constructs_lib.talos_aws.pools import Pool
+
+# The annotation that a node shows once it runs a config, and not while that is only staged.
+CONFIG_DIGEST = "kubesynth/config"
+
+_LOGIN_FOLDER = "/var/lib/oidc-login"
 
 
 def common_patch(config: TalosConfig) -> dict[str, Any]:
@@ -17,6 +24,9 @@ def common_patch(config: TalosConfig) -> dict[str, Any]:
     kubelet: dict[str, Any] = {"registerWithFQDN": True}
     if config.vpc_cidr:
         kubelet["nodeIP"] = {"validSubnets": [config.vpc_cidr]}
+    if config.metrics_server:
+        # It verifies each kubelet, so their certificates must come from the cluster's authority.
+        kubelet["extraConfig"] = {"serverTLSBootstrap": True}
     cluster: dict[str, Any] = {
         "network": {
             "cni": {"name": "none"},
@@ -38,8 +48,34 @@ def common_patch(config: TalosConfig) -> dict[str, Any]:
     return {"machine": machine, "cluster": cluster}
 
 
-def pool_patch(config: TalosConfig, pool: Pool, dns_names: Sequence[str]) -> dict[str, Any] | None:
-    return _worker_patch(pool.group) if pool.group else _control_plane_patch(config, dns_names)
+def pool_patch(
+    config: TalosConfig, pool: Pool, dns_names: Sequence[str], authority_digest: str = "ca"
+) -> dict[str, Any] | None:
+    """`authority_digest` is that of the login's `ca_certificate`, if it has one."""
+    if pool.group:
+        return _worker_patch(pool.group)
+    patch = _control_plane_patch(config, dns_names)
+    if login := config.oidc_login:
+        return deep_merge(patch, _login_patch(login, authority_digest))
+    return patch
+
+
+def _login_patch(login: OidcLogin, authority_digest: str) -> dict[str, Any]:
+    """Talos writes a file only at boot, so a new authority must wait for a reboot.
+
+    Its digest in the file's name is an edit to the API server, which a deploy only stages. By the
+    same digest on the Node, `kubesynth roll` knows which nodes have yet to reboot.
+    """
+    path = f"{_LOGIN_FOLDER}/{authority_digest}.crt"
+    api_server: dict[str, Any] = {"extraArgs": login.api_server_flags(path)}
+    if not login.ca_certificate:
+        return {"cluster": {"apiServer": api_server}}
+    folder = {"hostPath": _LOGIN_FOLDER, "mountPath": _LOGIN_FOLDER, "readonly": True}
+    file = {"op": "create", "path": path, "permissions": 0o644, "content": login.ca_certificate}
+    return {
+        "machine": {"files": [file], "nodeAnnotations": {CONFIG_DIGEST: authority_digest}},
+        "cluster": {"apiServer": api_server | {"extraVolumes": [folder]}},
+    }
 
 
 def _control_plane_patch(config: TalosConfig, dns_names: Sequence[str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from constructs_lib.talos_aws.config import TalosConfig
-from constructs_lib.talos_aws.inputs.nodes import NodeSettings, WorkerGroup
+from constructs_lib.talos_aws.inputs.nodes import Autoscaling, NodeSettings, WorkerGroup
 
 _DEFAULT_INSTANCE_TYPES = {"amd64": "m5.large", "arm64": "m7g.large"}
 
@@ -14,6 +14,7 @@ class Pool:
     # Part of addresses and paths, so it must not change.
     key: str
     settings: NodeSettings
+    # Empty if it is autoscaled.
     numbers: list[int]
     instance_type: str
     instance_name: str
@@ -22,6 +23,16 @@ class Pool:
     def group(self) -> WorkerGroup | None:
         """None for the control plane."""
         return self.settings if isinstance(self.settings, WorkerGroup) else None
+
+    @property
+    def autoscaling(self) -> Autoscaling | None:
+        return self.group.autoscaling if self.group else None
+
+    @property
+    def instance_types(self) -> list[str]:
+        """Its own first: the cluster autoscaler takes every machine to be like that."""
+        others = self.autoscaling.other_instance_types if self.autoscaling else []
+        return list(dict.fromkeys([self.instance_type, *others]))
 
     @property
     def machine_type(self) -> Literal["controlplane", "worker"]:

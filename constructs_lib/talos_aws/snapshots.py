@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from constructs_lib.core.scope import ModuleScope
+from constructs_lib.model.addons.aws_node_role import WITH_CONTROL_PLANE_ROLE
 from constructs_lib.model.addons.objects import Manifest, system_object
 from constructs_lib.model.versions.addons import TALOS_BACKUP_IMAGE
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.iam import Profile
+from constructs_lib.talos_aws.identity import lower_case_name
 from constructs_lib.talos_aws.inputs.in_effect import SNAPSHOT_ROLE
 from kubesynth_providers import aws
 
 JOB_NAME = "etcd-snapshots"
 
 _SCHEDULED = "scheduled"
-_CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 # Only what every shell prints as it is.
 _WHY_IT_STAYS = (
     "echo This bucket holds the snapshots of etcd, so AWS refuses to delete it unless it is empty. "
@@ -27,7 +28,7 @@ def add_bucket(scope: ModuleScope, config: TalosConfig, profiles: Sequence[Profi
     bucket = scope.add(
         aws.s3_bucket.S3Bucket,
         "snapshots",
-        bucket_prefix=f"{config.cluster_name.lower()}-etcd-",
+        bucket_prefix=f"{lower_case_name(config)}-etcd-",
         force_destroy=config.delete_snapshots_on_destroy,
         tags=config.common_tags or None,
     )
@@ -116,11 +117,8 @@ def job_manifests(config: TalosConfig, bucket: str) -> list[Manifest]:
         ],
     }
     pod = {
-        # Only from the node's own network can it get the control plane's AWS role.
-        "hostNetwork": True,
+        **WITH_CONTROL_PLANE_ROLE,
         "dnsPolicy": "ClusterFirstWithHostNet",
-        "nodeSelector": {_CONTROL_PLANE: ""},
-        "tolerations": [{"key": _CONTROL_PLANE, "operator": "Exists"}],
         "automountServiceAccountToken": False,
         "restartPolicy": "OnFailure",
         "securityContext": {"runAsUser": 65534, "seccompProfile": {"type": "RuntimeDefault"}},

@@ -14,6 +14,7 @@ from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.pools import Pool, pools_of
 from constructs_lib.talos_aws.traffic import api_url
 
+_STAND_IN_NAME = "cluster"
 _BALANCER = "balancer.example.com"
 
 
@@ -42,7 +43,7 @@ def _validate(folder: Path, config: TalosConfig, pool: Pool) -> str:
         (folder / f"{position}.yaml").write_text(text.replace(NOT_SECRET, ""), encoding="utf-8")
     return _run(
         folder,
-        *("gen", "config", config.cluster_name, api_url(_BALANCER), "--force"),
+        *("gen", "config", _STAND_IN_NAME, api_url(_BALANCER), "--force"),
         *("--with-secrets=secrets.yaml", "--output=config.yaml"),
         f"--output-types={pool.machine_type}",
         f"--talos-version={config.talos_config_contract}",

@@ -22,13 +22,17 @@ AMIS = {
 
 
 class Aws:
-    """A VPC, 10.0.0.0/16, with a subnet of each type in zones a and b."""
+    """An account."""
 
     def __init__(self, url):
         self._url = url
         self._subnet_count = 0
         self.env = {"AWS_ENDPOINT_URL": url}  # for Terraform
         self.ec2 = self.client("ec2")
+        self.vpc_id = None
+
+    def add_vpc(self):
+        """10.0.0.0/16, with a subnet of each type in zones a and b."""
         self.vpc_id = self.ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
         self.subnets = {
             kind: [self.add_subnet(kind, zone) for zone in "ab"] for kind in ("public", "private")
@@ -49,7 +53,7 @@ class Aws:
 
 
 @contextmanager
-def moto_server(folder):
+def moto_server(folder, *, has_vpc=True):
     """Gives an `Aws`."""
     images = [
         {
@@ -76,6 +80,8 @@ def moto_server(folder):
     env = {"MOTO_AMIS_PATH": str(folder / "amis.json"), "PYTHONPATH": str(ROOT)}
     with server(command, folder / "moto.log", lambda: listening(port), env):
         aws = Aws(f"http://127.0.0.1:{port}")
+        if has_vpc:
+            aws.add_vpc()
         with _running_provider(folder, aws.env) as attach:
             aws.env |= attach
             yield aws

@@ -1,6 +1,7 @@
-"""moto's server, with four answers corrected to be AWS's."""
+"""moto's server, with some answers corrected to be AWS's."""
 
 import xmltodict
+from moto.autoscaling.models import FakeAutoScalingGroup, InstanceState
 from moto.ec2.models.instances import Instance
 from moto.ec2.models.security_groups import SecurityGroupRule
 from moto.iam.access_control import IAMPolicyStatement
@@ -8,6 +9,8 @@ from moto.s3.responses import S3Response
 from moto.server import main
 
 _attach_interfaces = Instance.prep_nics
+_join_group = InstanceState.__init__
+_update_group = FakeAutoScalingGroup.update
 _put_bucket = S3Response._bucket_response_put
 
 
@@ -32,6 +35,22 @@ def _put_bucket_with_tags(response, request, name, query):
     return answer
 
 
+def _join_as_launched(state, instance, *arguments, **options):
+    """A group's machine keeps the template that it came from, and is spot if the group says so."""
+    _join_group(state, instance, *arguments, **options)
+    group = state.auto_scaling_group
+    policy = group.mixed_instances_policy
+    state.launch_template = dict(policy["LaunchTemplate"]["LaunchTemplateSpecification"])
+    if not int(policy["InstancesDistribution"]["OnDemandPercentageAboveBaseCapacity"]):
+        instance.lifecycle = "spot"
+
+
+def _update_what_is_named(group, **changes):
+    """An update that does not name the policy leaves it."""
+    policy = changes["mixed_instances_policy"] or group.mixed_instances_policy
+    _update_group(group, **changes | {"mixed_instances_policy": policy})
+
+
 def _is_about_someone_else(_, principal):
     """A statement about some roles says nothing of the tests' own user."""
     return principal not in (None, "*")
@@ -42,4 +61,7 @@ if __name__ == "__main__":
     SecurityGroupRule.description = property(_description)
     S3Response._bucket_response_put = _put_bucket_with_tags
     IAMPolicyStatement.is_unknown_principal = _is_about_someone_else
+    del InstanceState.launch_template
+    InstanceState.__init__ = _join_as_launched
+    FakeAutoScalingGroup.update = _update_what_is_named
     main()

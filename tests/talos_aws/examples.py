@@ -26,6 +26,40 @@ EVERYTHING = CLOUD_PROVIDER | {
         {"name": "1gpu.Large", "spot": True, "labels": {"a": "b"}, "taints": ["a=b:NoSchedule"]}
     ],
 }
+NEW_NETWORK = {"vpc_id": None, "create_network": True}
+LOGIN = {"issuer_url": "https://id.example.com", "client_id": "kubernetes"}
+CERTIFICATE = "-----BEGIN CERTIFICATE-----\nQUJD\n-----END CERTIFICATE-----\n"
+ON_LOGIN = {
+    "issuer_url": "https://login.example.com",
+    "client_id": "other",
+    "ca_certificate": CERTIFICATE,
+    "username_claim": "email",
+    "username_prefix": "people:",
+    "groups_claim": "teams",
+    "groups_prefix": "teams:",
+    "required_claim": "hd=example.com",
+    "group_roles": {"admins": ["cluster-admin"]},
+}
+POLICY = "arn:aws:iam::123456789012:policy/own"
+WEB = {
+    "name": "web",
+    "spot": True,
+    "labels": {"example.com/tier": "web"},
+    "taints": ["web=only:NoSchedule", "gpu:NoExecute"],
+    "autoscaling": {"min_count": 2, "max_count": 9, "other_instance_types": ["m6i.large"]},
+}
+FIRST_DAY = (
+    NEW_NETWORK
+    | CLOUD_PROVIDER
+    | {
+        "private_nodes": True,
+        "ebs_csi": True,
+        "metrics_server": True,
+        "oidc_login": LOGIN,
+        "iam_policy_arns_worker": [POLICY],
+        "worker_groups": [WEB, {"name": "fixed", "count": 1}],
+    }
+)
 
 
 def synth(project, **values):

@@ -12,6 +12,7 @@ from constructs_lib.operations.registrations import NODES
 from constructs_lib.operations.terraform import Terraform
 from tests.operations.staged import READY, SLICES
 from tests.support.talos import stand_in_address
+from tests.talos_aws.deployment import tags_of
 
 PODS = "/api/v1/namespaces/kube-system/pods"
 COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
@@ -37,41 +38,36 @@ class _WithStandIns(Terraform):
 
 
 class Played:
-    def __init__(self, upgraded, kubectl, snapshot):
-        self._upgraded, self._kubectl, self._snapshot = upgraded, kubectl, snapshot
+    def __init__(self, deployment, stack, kubectl, snapshot=None):
+        self._deployment, self._stack = deployment, stack
+        self._kubectl, self._snapshot = kubectl, snapshot
         self.api = self.driver().api
         self.log = []
         # By address: each member's id, and the boot of each node that answers.
         self.members, self.boots = {}, {}
         self._wiped, self._launched = set(), set()
         self.api.create(PODS.replace("pods", "serviceaccounts"), {"metadata": {"name": "default"}})
-        self._boot_new_instances()
+        self.boot_new_instances()
 
     def driver(self):
-        deployed = find_cluster(self._upgraded.project.out, "talos")
+        deployed = find_cluster(self._deployment.project.out, self._stack)
         deployed.terraform = _WithStandIns(deployed.folder, self._applied)
         driver = TalosDriver(deployed, DriverOptions(seconds=20))
         driver.kubeconfig = self._kubectl.kubeconfig.read_text
         return driver
 
     def instances(self):
-        """By key, like "control_plane_0"."""
+        """By key, like "control_plane_0", or by id if it is autoscaled."""
         running = [{"Name": "instance-state-name", "Values": ["running"]}]
-        found = self._upgraded.aws.ec2.describe_instances(Filters=running)["Reservations"]
-        return {
-            re.sub("demo-|group-", "", tag["Value"]).replace("-", "_"): instance
-            for each in found
-            for instance in each["Instances"]
-            for tag in instance["Tags"]
-            if tag["Key"] == "Name"
-        }
+        found = self._deployment.aws.ec2.describe_instances(Filters=running)["Reservations"]
+        return {_key(instance): instance for each in found for instance in each["Instances"]}
 
     def name_of(self, key):
         return _name(self.instances()[key]["PrivateIpAddress"])
 
     def lose(self, key):
         instance = self.instances()[key]
-        self._upgraded.aws.ec2.terminate_instances(InstanceIds=[instance["InstanceId"]])
+        self._deployment.aws.ec2.terminate_instances(InstanceIds=[instance["InstanceId"]])
         del self.boots[instance["PrivateIpAddress"]]
 
     def boot(self, address, talos="v1.14.4"):
@@ -140,11 +136,11 @@ class Played:
 
     def _applied(self, replaced):
         self.log.append(f"apply {replaced[0].partition('.cluster_')[2]}")
-        self._boot_new_instances()
+        self.boot_new_instances()
         if found := re.search(r"cluster_(\w+)_components", replaced[0]):
             self._run_components(self.instances()[found[1]]["PrivateIpAddress"])
 
-    def _boot_new_instances(self):
+    def boot_new_instances(self):
         serving = []
         for key, instance in self.instances().items():
             address = instance["PrivateIpAddress"]
@@ -172,6 +168,11 @@ class Played:
             status = {"conditions": READY, "containerStatuses": running}
             status |= {"hostIP": address, "hostIPs": [{"ip": address}]}
             self.api.patch(f"{PODS}/{name}/status", {"status": status})
+
+
+def _key(instance):
+    key = re.sub("demo-|group-", "", tags_of(instance)["Name"]).replace("-", "_")
+    return instance["InstanceId"] if key.endswith("autoscaled") else key
 
 
 def _name(address):

@@ -5,7 +5,7 @@ import pytest
 from constructs_lib.model.versions import talos as versions
 from constructs_lib.talos_aws import TalosConfig
 from tests.support.project import problems
-from tests.talos_aws.examples import CLOUD_PROVIDER, FLANNEL, NATIVE, SMALLEST
+from tests.talos_aws.examples import CLOUD_PROVIDER, FLANNEL, NATIVE, NEW_NETWORK, POLICY, SMALLEST
 
 POLICIES = "deploy_external_cloud_provider_iam_policies"
 
@@ -14,9 +14,45 @@ def group(**values):
     return {"worker_groups": [{"name": "a", **values}]}
 
 
+def network(**values):
+    return NEW_NETWORK | {"create_network": values}
+
+
+def scaled(limits=None, **values):
+    return CLOUD_PROVIDER | group(autoscaling={"max_count": 3} | (limits or {}), **values)
+
+
+SCALING = "worker_groups.0.autoscaling"
+
+
 @pytest.mark.parametrize(
     ("values", "field", "complaint"),
     [
+        ({"vpc_id": None}, "vpc_id", "unless create_network"),
+        ({"create_network": True}, "vpc_id", "for an existing network"),
+        (NEW_NETWORK | {"subnet_ids": ["subnet-0a"]}, "subnet_ids", "for an existing network"),
+        (network(cidr="10.0.0.0/15"), "create_network.cidr", "a /16 to a /22"),
+        (network(cidr="100.64.0.0/16"), "pod_cidr", "overlaps create_network.cidr"),
+        (network(cidr="100.68.0.0/20"), "service_cidr", "overlaps create_network.cidr"),
+        (network(zones=["us-east-1a"]), "create_network.zones", "not in eu-west-1"),
+        (network() | {"region": "us-west-1"}, "create_network.zones", "is required"),
+        (group(autoscaling={"max_count": 3}), SCALING, "needs enable_external_cloud_provider"),
+        (scaled() | NATIVE, SCALING, "native routing"),
+        (scaled() | {"talos_version": "v1.13.9", "kubernetes_version": "1.31.9"}, SCALING, "1.32"),
+        (scaled({"min_count": 4}), f"{SCALING}.max_count", "at least min_count"),
+        (scaled({"other_instance_types": ["m7g.large"]}), f"{SCALING}.other_instance_types", "arm"),
+        (scaled({"max_count": 2000}), "pod_cidr", "2003 nodes"),
+        (scaled(count=2), "worker_groups.0.count", "autoscaling decides"),
+        (scaled(removed_nodes=[0]), "worker_groups.0.removed_nodes", "have no numbers"),
+        (scaled(labels=dict.fromkeys(map(str, range(48)), "")), SCALING, "makes 51 tags"),
+        (scaled(labels={f"{'a' * 40}.com/{'b' * 40}": ""}), SCALING, "past AWS's 128"),
+        (scaled(taints=["a:NoSchedule", "a:NoExecute"]), SCALING, "only one effect"),
+        ({"iam_policy_arns_worker": ["own"]}, "iam_policy_arns_worker.0", "a policy's ARN"),
+        (
+            {"iam_policy_arns_worker": [POLICY], "iam_instance_profile_worker": "own"},
+            "iam_policy_arns_worker",
+            "attach them to its role",
+        ),
         ({"talos_api_allowed_cidr": None}, "talos_api_allowed_cidr", "is required"),
         ({"kubernetes_api_allowed_cidr": None}, "kubernetes_api_allowed_cidr", "is required"),
         ({"talos_api_allowed_cidr": []}, "talos_api_allowed_cidr", "at least 1"),

@@ -8,10 +8,12 @@ import yaml
 from tests.support.moto import AMIS, moto_server
 from tests.support.sweep import Sweep, Try, assert_covers_every_input, in_seeded_order
 from tests.talos_aws.deployment import PATCH_FILE, Deployment, way_ahead
-from tests.talos_aws.examples import NATIVE
+from tests.talos_aws.edit_sets import assert_harmless, assert_refused, paths_in
+from tests.talos_aws.examples import LOGIN, NATIVE, NEW_NETWORK, ON_LOGIN, POLICY
 
 pytestmark = pytest.mark.slow
 
+AUTOSCALING = "worker_groups.autoscaling"
 GROUP = {"name": "default"}
 DEPLOYED = {
     "talos_version": "v1.13.9",
@@ -46,84 +48,98 @@ def plain(**values):
 
 
 ON_NODES = patched("harmless") | {"instance_type": "m7i.large", "tags": {"a": "b"}}
-ON_GROUPS = ON_NODES | {"labels": {"a": "b"}, "taints": ["a:NoSchedule"], "spot": True}
+ON_GROUPS = ON_NODES | {"labels": {"a": "b"}, "taints": ["a:NoSchedule"], "spot": True, "count": 3}
 METADATA = {
     "http_tokens": "optional",
     "http_put_response_hop_limit": 2,
     "http_protocol_ipv6": "enabled",
     "instance_metadata_tags": "disabled",
 }
-EDITS = {
-    **plain(
+# Each set is planned at once, as none of its edits undoes another: a loss by any of them shows.
+HARMLESS = [
+    patched("harmless")
+    | {
+        "talos_api_allowed_cidr": "192.0.2.0/24",
+        "kubernetes_api_allowed_cidr": "192.0.2.0/24",
+        "tags": {"a": "b"},
+        "talos_version": "v1.14.4",
+        "talos_config_contract": "v1.12",
+        "allow_workload_on_cp_nodes": True,
+        "admission_plugins": "AlwaysPullImages",
+        "reset_on_destroy": "all",
+        "etcd_snapshot_retention_days": 3,
+        "delete_snapshots_on_destroy": True,
+        "vpc_cidr": "10.0.0.0/16",
+        "allow_all_node_traffic": True,
+        "disable_kube_proxy": False,
+        "cilium_version": "1.20.0",
+        "cilium_values": {"encryption": {"enabled": True}, "routingMode": "tunnel"},
+        "iam_instance_profile_control_plane": "other",
+        "iam_instance_profile_worker": "other",
+        "metadata_options": METADATA,
+    },
+    group(**ON_GROUPS)
+    | {
+        "control_plane": ON_NODES | {"disk_size": 80},
+        "controlplane_count": 5,
+        "ami_id": AMIS["v1.14.99"],
+        "apply_mode": "staged",
+        "write_config_files": False,
+        "subnet_ids": ["subnet-0a"],
+        "external_cloud_provider_manifest": "https://example.com/controller.yaml",
+    },
+    {
+        "deploy_external_cloud_provider_iam_policies": True,
+        "iam_instance_profile_control_plane": None,
+        "iam_policy_arns_control_plane": [POLICY],
+        "iam_policy_arns_worker": [POLICY],
+        "ebs_csi": True,
+        "metrics_server": True,
+        "oidc_login": LOGIN | ON_LOGIN | {"scopes": ["groups"]},
+        "addons": {"web": {"chart": "web", "repository": "https://a.example", "version": "1.0.0"}},
+    },
+    {"kubernetes_version": "1.34.1"},
+]
+# Each set is planned at once too, and each of its settings must be refused by name.
+REFUSED = [
+    plain(
         cluster_name="other",
-        vpc_id="vpc-0b",
-        talos_api_allowed_cidr="192.0.2.0/24",
-        kubernetes_api_allowed_cidr="192.0.2.0/24",
-        tags={"a": "b"},
-        talos_config_contract="v1.12",
-        ami_id=AMIS["v1.14.99"],
-        allow_workload_on_cp_nodes=True,
-        admission_plugins="AlwaysPullImages",
-        apply_mode="staged",
-        reset_on_destroy="all",
-        write_config_files=False,
-        etcd_snapshot_retention_days=3,
-        delete_snapshots_on_destroy=True,
-        vpc_cidr="10.0.0.0/16",
-        subnet_ids=["subnet-0a"],
         private_nodes=True,
         load_balancer_subnet_ids=["subnet-0a"],
-        allow_all_node_traffic=True,
         cni="none",
         pod_cidr="10.8.0.0/16",
         service_cidr="10.9.0.0/16",
         allocate_node_cidrs=False,
-        disable_kube_proxy=False,
         cluster_id=2,
         enable_external_cloud_provider=False,
-        external_cloud_provider_manifest="https://example.com/controller.yaml",
-        iam_instance_profile_control_plane="other",
-        iam_instance_profile_worker="other",
-    ),
-    **{f"control_plane.{name}": {"control_plane": {name: ON_NODES[name]}} for name in ON_NODES},
-    **{f"worker_groups.{name}": group(**{name: ON_GROUPS[name]}) for name in ON_GROUPS},
-    **{f"metadata_options.{k}": {"metadata_options": {k: v}} for k, v in METADATA.items()},
-    "region": {"region": "us-east-2", "ami_id": "ami-0a"},
-    "cluster_architecture": {"cluster_architecture": "arm64", "ami_id": "ami-0a"},
-    "talos_version": [
-        {"talos_version": "v1.14.4"},
-        Try({"talos_version": "v1.12.6", "ami_id": "ami-0a"}, refused=True),
-    ],
-    "kubernetes_version": [
-        {"kubernetes_version": "1.34.1"},
-        Try({"kubernetes_version": "1.35.8"}, refused=True),
-        Try({"kubernetes_version": "1.32.4"}, refused=True),
-    ],
-    "cilium_version": [{"cilium_version": "1.20.0"}, Try({"cilium_version": "1.21.0"}, True)],
-    "cilium_values": [
-        {"cilium_values": {"encryption": {"enabled": True}, "routingMode": "tunnel"}},
-        Try(NATIVE, refused=True),
-    ],
-    "config_patch_files": [
-        patched("harmless"),
-        *(Try(patched(name), refused=True) for name in ("pods", "domain", "endpoint")),
-    ],
-    "controlplane_count": [{"controlplane_count": 5}, Try({"controlplane_count": 1}, refused=True)],
-    "control_plane.disk_size": [
-        {"control_plane": {"disk_size": 80}},
-        Try({"control_plane": {"disk_size": 40}}, refused=True),
-    ],
-    "worker_groups.disk_size": Try(group(disk_size=40), refused=True),
+        kubernetes_version="1.35.8",
+        controlplane_count=1,
+    )
+    | {
+        "control_plane.disk_size": {"control_plane": {"disk_size": 40}},
+        "worker_groups.default.disk_size": group(disk_size=40),
+    },
+    plain(vpc_id="vpc-0b", kubernetes_version="1.32.4", cilium_version="1.21.0")
+    | {
+        "talos_version": {"talos_version": "v1.12.6", "ami_id": "ami-0a"},
+        "cluster_architecture": {"cluster_architecture": "arm64"},
+        "region": {"region": "us-east-2"},
+        "cilium_values.routingMode": NATIVE,
+        "pod_cidr": patched("pods"),
+    },
+    {
+        "vpc_id": NEW_NETWORK,
+        "worker_groups.default.autoscaling": group(autoscaling={"max_count": 3}),
+        "config_patch_files.cluster.network.dnsDomain": patched("domain"),
+    },
+    {"config_patch_files.cluster.controlPlane.endpoint": patched("endpoint")},
+]
+REMOVING = {
     "etcd_snapshots": Try({"etcd_snapshots": False}, removes="cluster_snapshots"),
     "workers_count": Try({"workers_count": 1}, removes="worker_default_1"),
-    "worker_groups.count": group(count=3),
     "worker_groups.name": Try(group(name="other"), removes="worker_default"),
     "worker_groups.removed_nodes": Try(group(removed_nodes=[0]), removes="worker_default_0"),
     "internal_load_balancer": Try({"internal_load_balancer": True}, removes="cluster_public"),
-    "deploy_external_cloud_provider_iam_policies": {
-        "deploy_external_cloud_provider_iam_policies": True,
-        "iam_instance_profile_control_plane": None,
-    },
 }
 
 
@@ -158,11 +174,26 @@ def deployed(deployment):
 
 
 def test_the_sweep_has_every_input():
-    assert_covers_every_input("talos_aws", EDITS, exempt=["metadata_options.http_endpoint"])
+    harmless = [paths_in(edits) for edits in HARMLESS]
+    refused = [name.replace(".default.", ".") for edits in REFUSED for name in edits]
+    # The other two need a cluster that has them, which test_new_account.py has.
+    exempt = "metadata_options.http_endpoint", "addons", "create_network", AUTOSCALING
+
+    assert_covers_every_input("talos_aws", *harmless, refused, REMOVING, exempt=exempt)
 
 
-@pytest.mark.parametrize(("_", "path", "edit"), in_seeded_order(EDITS))
-def test_the_plan_the_class_and_the_review_agree(sweep, _, path, edit):
+@pytest.mark.parametrize("edits", HARMLESS, ids=lambda edits: next(iter(edits)))
+def test_harmless_edits_lose_nothing_and_the_review_agrees(sweep, edits):
+    assert_harmless(sweep, edits)
+
+
+@pytest.mark.parametrize("edits", REFUSED, ids=lambda edits: next(iter(edits)))
+def test_the_plan_and_the_review_refuse_the_same_settings(deployment, edits):
+    assert_refused(deployment, edits)
+
+
+@pytest.mark.parametrize(("_", "path", "edit"), in_seeded_order(REMOVING))
+def test_an_edit_removes_what_it_should_and_the_review_agrees(sweep, _, path, edit):
     sweep.check(path, edit)
 
 

@@ -27,7 +27,7 @@ def running(upgraded, cluster, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in upgraded.aws.env.items():
             patch.setenv(name, value)
-        played = Played(upgraded, cluster, (folder / "a.db").read_bytes())
+        played = Played(upgraded, "talos", cluster, (folder / "a.db").read_bytes())
         patch.setattr(talosctl, "run_program", played.talosctl)
         yield played
 

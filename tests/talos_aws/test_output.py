@@ -13,7 +13,18 @@ from constructs_lib.review import review
 from tests.support.addresses import addresses_of, example_addresses
 from tests.support.inputs import assert_each_input_matters
 from tests.support.project import read_tree
-from tests.talos_aws.examples import CLOUD_PROVIDER, EVERYTHING, FLANNEL, NATIVE, SMALLEST, synth
+from tests.talos_aws.examples import (
+    CLOUD_PROVIDER,
+    EVERYTHING,
+    FLANNEL,
+    LOGIN,
+    NATIVE,
+    NEW_NETWORK,
+    ON_LOGIN,
+    POLICY,
+    SMALLEST,
+    synth,
+)
 
 PATCH = "machine:\n  sysctls:\n    net.core.somaxconn: '4096'\n"
 _ON_A_NODE = {"endpoint", "client_configuration", "timeouts"}
@@ -434,7 +445,17 @@ def test_each_input_matters(project):
         "cilium_values": {"debug": {"enabled": True}},
         "iam_instance_profile_control_plane": "own",
         "iam_instance_profile_worker": "own",
+        "iam_policy_arns_control_plane": [POLICY],
+        "iam_policy_arns_worker": [POLICY],
+        "ebs_csi": True,
+        "metrics_server": True,
     }
+    network = {"cidr": "10.1.0.0/16", "zones": ["eu-west-1b"]}
+    limits = {"min_count": 0, "max_count": 4, "other_instance_types": ["m6i.large"]}
+
+    def scaled(**values):
+        return {"worker_groups": [{"name": "a", "autoscaling": {"max_count": 3} | values}]}
+
     own_controller = {"external_cloud_provider_manifest": ""}
     enabled = own_controller | {"enable_external_cloud_provider": True}
     edits = {
@@ -445,6 +466,18 @@ def test_each_input_matters(project):
             f"worker_groups.{k}": {"worker_groups": [{"name": "default", k: v}]}
             for k, v in on_groups.items()
         },
+        **{
+            f"create_network.{k}": (NEW_NETWORK, {"create_network": {k: v}})
+            for k, v in network.items()
+        },
+        **{
+            f"worker_groups.autoscaling.{k}": (CLOUD_PROVIDER | scaled(), scaled(**{k: v}))
+            for k, v in limits.items()
+        },
+        **{
+            f"oidc_login.{k}": ({"oidc_login": LOGIN}, {"oidc_login": {k: v}})
+            for k, v in ON_LOGIN.items()
+        },
         "enable_external_cloud_provider": (own_controller, enabled),
         "deploy_external_cloud_provider_iam_policies": (enabled, CLOUD_PROVIDER),
         "external_cloud_provider_manifest": (
@@ -454,6 +487,7 @@ def test_each_input_matters(project):
     }
     base = SMALLEST | {"controlplane_count": 1, "workers_count": 1}
 
-    assert_each_input_matters(
-        project, "talos_aws", base, edits, exempt=["metadata_options.http_endpoint"]
-    )
+    # The scopes are only in the facts, for a client's kubeconfig.
+    exempt = "metadata_options.http_endpoint", "addons", "oidc_login.scopes"
+
+    assert_each_input_matters(project, "talos_aws", base, edits, exempt)

@@ -1,20 +1,36 @@
 """The output against the oldest and the newest providers, and its add-ons on a real API server."""
 
+import json
+
 import pytest
 
-from constructs_lib.model.addons import aws_cloud_controller, cilium
+from constructs_lib.model.addons import (
+    aws_cloud_controller,
+    aws_cluster_autoscaler,
+    aws_ebs_csi,
+    cilium,
+)
 from constructs_lib.model.versions import addons as pins
+from constructs_lib.model.versions.aws import CLUSTER_AUTOSCALER_CHART, EBS_CSI_CHART
 from tests.support.charts import chart_repository, helm_environment, installed
 from tests.support.mocked import write_state
-from tests.talos_aws.examples import CLOUD_PROVIDER, EVERYTHING, FLANNEL, SMALLEST, synth
+from tests.talos_aws.examples import (
+    CLOUD_PROVIDER,
+    EVERYTHING,
+    FIRST_DAY,
+    FLANNEL,
+    SMALLEST,
+    WEB,
+    synth,
+)
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
     ("aws", "values"),
-    [("5.99.1", {}), ("5.99.1", EVERYTHING), ("~> 6.0", EVERYTHING)],
-    ids=["smallest 5", "everything 5", "everything 6"],
+    [("5.99.1", FIRST_DAY | {"ami_id": "ami-0a"}), ("5.99.1", EVERYTHING), ("~> 6.0", EVERYTHING)],
+    ids=["first day 5", "everything 5", "everything 6"],
 )
 def test_validates_without_warnings(project, talos, aws, values):
     synth(project, **values)
@@ -63,21 +79,27 @@ def test_add_ons_apply_and_change_from_cilium_to_flannel(project, tmp_path, api)
     kubectl, exported = api
     controller = "aws-cloud-controller-manager"
     charts = {"cilium": pins.CILIUM, controller: pins.AWS_CLOUD_CONTROLLER_CHART}
+    charts[aws_cluster_autoscaler.NAME] = CLUSTER_AUTOSCALER_CHART
+    charts[aws_ebs_csi.NAME] = EBS_CSI_CHART
+    tags = {f"cluster_{name}_tag": "v1.36.1" for name in ("cloud_controller", "cluster_autoscaler")}
     terraform = project.terraform("a-addons", **helm_environment(tmp_path))
     with chart_repository(tmp_path / "charts", charts) as url:
 
         def deploy(**values):
             synth(project, **CLOUD_PROVIDER, **values)
-            write_state(
-                project.folder / "tfstate/a.tfstate",
-                exported | {"cluster_cloud_controller_tag": "v1.36.1"},
-            )
+            write_state(project.folder / "tfstate/a.tfstate", exported | tags)
             path = project.stack_folder("a-addons") / "cdk.tf.json"
-            text = path.read_text().replace(cilium.REPOSITORY, url)
-            path.write_text(text.replace(aws_cloud_controller.REPOSITORY, url))
+            text = path.read_text()
+            for addon in cilium, aws_cloud_controller, aws_cluster_autoscaler, aws_ebs_csi:
+                text = text.replace(addon.REPOSITORY, url)
+            # No controller runs here to say that a DaemonSet is ready.
+            stack = json.loads(text)
+            for release in stack["resource"]["helm_release"].values():
+                release["wait"] = False
+            path.write_text(json.dumps(stack))
             terraform.init().apply()
 
-        deploy(allocate_node_cidrs=False)
+        deploy(allocate_node_cidrs=False, ebs_csi=True, worker_groups=[WEB])
 
         assert installed(kubectl, "cilium")[1]["ipam"] == {
             "mode": "cluster-pool",
@@ -88,6 +110,11 @@ def test_add_ons_apply_and_change_from_cilium_to_flannel(project, tmp_path, api)
         job = kubectl.get("cronjob/etcd-snapshots", "--namespace=kube-system")
         (container,) = job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
         assert {"name": "BUCKET", "value": "demo-etcd-1"} in container["env"]
+
+        assert installed(kubectl, "cluster-autoscaler")[1]["awsRegion"] == "eu-west-1"
+        assert kubectl.get("storageclass/gp3")["parameters"] == {"type": "gp3", "encrypted": "true"}
+        driver = kubectl.get("daemonset/ebs-csi-controller", "--namespace=kube-system")
+        assert driver["spec"]["template"]["spec"]["hostNetwork"] is True
 
         deploy(**FLANNEL)
 

@@ -42,6 +42,7 @@ BUILT_IN_RELEASES = (
     "cinder-csi",
     "cloud-controller-manager",
     "cluster-autoscaler",
+    "ebs-csi-controller",
     "etcd-snapshots",
     "kubelet-csr-approver",
     "metrics-server",

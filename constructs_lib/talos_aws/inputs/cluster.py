@@ -10,6 +10,7 @@ from pydantic import (
     WrapValidator,
 )
 
+from constructs_lib.model.addons.inputs import AddonsInput, MetricsServerInput
 from constructs_lib.model.base import Config
 from constructs_lib.model.edits import Edit, Fixed, InPlace, NewNodes, fixed, in_steps
 from constructs_lib.model.fields import (
@@ -23,9 +24,12 @@ from constructs_lib.model.fields import (
 )
 from constructs_lib.model.free_form import FreeForm
 from constructs_lib.model.networks import Ipv4Cidr
+from constructs_lib.model.new_network import CreateNetwork
+from constructs_lib.model.oidc_login import OidcLoginInput
 from constructs_lib.model.versions import minor_of, talos
 from constructs_lib.model.versions.addons import CILIUM
 from constructs_lib.talos_aws.inputs import fields as aws
+from constructs_lib.talos_aws.inputs.network import NewVpc
 from constructs_lib.talos_aws.inputs.nodes import ControlPlane, MetadataOptions, WorkerGroup
 from constructs_lib.talos_aws.inputs.patch_files import PatchFiles
 
@@ -74,6 +78,7 @@ _CiliumVersion = Annotated[Text, matching(rf"\d\.{_RELEASE}", "a release, like 1
 _MEMBERS = in_steps(
     "growth",
     value="members_that_never_leave",
+    shown="in place",
     advice='With reset_on_destroy = "none", a node stays in etcd when it is terminated, and the '
     'rest lose their quorum. Deploy reset_on_destroy = "control_plane" first.',
 )
@@ -123,8 +128,11 @@ class TalosInputs(Config):
         description="Names the cluster and its AWS resources. At most 24 characters."
     )
     region: Fixed[aws.Region] = Field(description="The AWS region to build in.")
-    vpc_id: Fixed[aws.VpcId] = Field(
-        description="An existing VPC. Nothing already in it is changed."
+    create_network: CreateNetwork[NewVpc] = Field(
+        None, description="Make [a VPC](#the-network) for the cluster. `true` takes the defaults."
+    )
+    vpc_id: Fixed[aws.VpcId | None] = Field(
+        None, description="Or else an existing VPC. Nothing already in it is changed."
     )
     talos_api_allowed_cidr: InPlace[aws.TrustedRanges] = Field(
         description="Who may reach the Talos API, and set up a new control-plane node: a range or "
@@ -156,7 +164,7 @@ class TalosInputs(Config):
     controlplane_count: Annotated[Int, Field(ge=1, le=MOST_MEMBERS), _MEMBERS] = Field(
         3,
         description="How many control-plane nodes. An even number tolerates no more failures. "
-        'It can also shrink, unless `reset_on_destroy` is "none".',
+        'It cannot shrink while `reset_on_destroy` is "none".',
     )
     control_plane: InPlace[ControlPlane] = Field(
         default_factory=ControlPlane, description="The control-plane nodes."
@@ -181,6 +189,7 @@ class TalosInputs(Config):
         "MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ServiceAccount",
         description="Admission plugins to switch on, besides the default ones.",
     )
+    oidc_login: OidcLoginInput = None
     # Talos's own "auto" could reboot every node together before 1.14, and the provider turns
     # "staged_if_needing_reboot" into that whenever it cannot reach a node.
     apply_mode: InPlace[Literal["no_reboot", "staged", "auto"]] = Field(
@@ -217,7 +226,7 @@ class TalosInputs(Config):
         "`type=private` for private nodes.",
     )
     private_nodes: Fixed[bool] = Field(
-        False, description="Give nodes no public address. Their subnets then need a NAT route."
+        False, description="Give nodes no public address. They then go out through NAT gateways."
     )
     internal_load_balancer: NewNodes[bool] = Field(
         False, description="Serve both APIs on private addresses only, with no public balancer."
@@ -275,3 +284,14 @@ class TalosInputs(Config):
     iam_instance_profile_worker: InPlace[Annotated[aws.InstanceProfile | None, EmptyIsUnset]] = (
         Field(None, description="An instance profile of your own, for workers.")
     )
+    iam_policy_arns_control_plane: InPlace[aws.PolicyArns] = Field(
+        [], description="Policies of your own, or of AWS's, for the control plane's role."
+    )
+    iam_policy_arns_worker: InPlace[aws.PolicyArns] = Field(
+        [], description="The same for the workers' role."
+    )
+    ebs_csi: InPlace[bool] = Field(
+        False, description="Install the [EBS driver](#volumes), with an encrypted default class."
+    )
+    metrics_server: InPlace[MetricsServerInput] = False
+    addons: AddonsInput = None

@@ -81,6 +81,7 @@ ClusterName = Annotated[
         "at most 24 letters, digits or inner hyphens, to fit a load balancer's name",
     ),
     AfterValidator(_check_cluster_name),
+    Deferred,
 ]
 Region = Annotated[Text, matching(r"[a-z]{2,4}(-[a-z]{2,10}){1,2}-\d", "a region, like eu-west-1")]
 VpcId = Annotated[Text, matching(r"vpc-\w+", "a VPC's id, like vpc-0a1b2c3d4e5f67890"), Deferred]
@@ -96,6 +97,16 @@ InstanceType = Annotated[
 InstanceProfile = Annotated[
     Text, matching(r"[\w+=,.@-]{1,128}", "an instance profile's name, not its ARN"), Deferred
 ]
+_PolicyArn = Annotated[
+    Text,
+    matching(
+        r"arn:aws[-a-z]*:iam::(aws|\d{12}):policy/[\w+=,.@/-]+",
+        "a policy's ARN, like arn:aws:iam::aws:policy/CloudWatchAgentServerPolicy",
+    ),
+    Deferred,
+]
+# AWS attaches 10 to a role, or 25 once that quota is raised.
+PolicyArns = Annotated[list[_PolicyArn], Field(max_length=25), AsSet]
 Tags = Annotated[
     dict[
         Annotated[KnownText, AfterValidator(_check_tag_key)],

@@ -4,12 +4,15 @@ import ipaddress
 from collections.abc import Iterator
 from typing import Any, cast
 
+from constructs_lib.model.addons.aws_cluster_autoscaler import group_tags
 from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.addons.cilium import cilium_chart
 from constructs_lib.model.addons.cilium_network import CiliumNetwork
 from constructs_lib.model.free_form import deep_merge, value_at
+from constructs_lib.model.tokens import has_token
 from constructs_lib.model.versions import talos
 from constructs_lib.talos_aws.inputs.cluster import TalosInputs
+from constructs_lib.talos_aws.inputs.network import NewVpc, usual_zones
 from constructs_lib.talos_aws.inputs.nodes import NodeSettings, WorkerGroup
 from constructs_lib.talos_aws.inputs.patch_files import Patch
 from constructs_lib.talos_aws.inputs.patch_merge import is_on, merged
@@ -52,6 +55,17 @@ class InEffect(TalosInputs):
         """The controller gives up on an instance with two security groups that have its tag."""
         return {key: value for key, value in self.tags.items() if key != self.cluster_tag}
 
+    def zones_of(self, network: NewVpc) -> list[str]:
+        return network.zones or usual_zones(self.region)
+
+    @property
+    def has_autoscaling(self) -> bool:
+        return any(group.autoscaling for group in self.worker_groups)
+
+    def scaling_group_tags(self, group: WorkerGroup) -> dict[str, str]:
+        for_autoscaler = group_tags(group.labels, group.taints, group.disk_size)
+        return self.common_tags | group.tags | for_autoscaler | {self.cluster_tag: "owned"}
+
     def node_sets(self) -> Iterator[tuple[str, NodeSettings]]:
         """Each with its field. One that was refused does not hide the other's mistakes."""
         if hasattr(self, "control_plane"):
@@ -60,13 +74,27 @@ class InEffect(TalosInputs):
             yield f"worker_groups.{position}", group
 
     def node_numbers(self, nodes: NodeSettings) -> list[int]:
+        """Of the nodes that Terraform makes itself."""
         if not isinstance(nodes, WorkerGroup):
             return list(range(self.controlplane_count))
+        if nodes.autoscaling:
+            return []
         count = self.workers_count if nodes.count is None else nodes.count
         return sorted(set(range(count)) - set(nodes.removed_nodes))
 
     @property
     def node_count(self) -> int:
+        """With every autoscaled group at its largest."""
+        limits = [group.autoscaling for group in self.worker_groups if group.autoscaling]
+        return self._numbered_nodes + sum(each.max_count for each in limits)
+
+    @property
+    def fewest_nodes(self) -> int:
+        limits = [group.autoscaling for group in self.worker_groups if group.autoscaling]
+        return self._numbered_nodes + sum(each.min_count for each in limits)
+
+    @property
+    def _numbered_nodes(self) -> int:
         workers = sum(len(self.node_numbers(group)) for group in self.worker_groups)
         return self.controlplane_count + workers
 
@@ -160,15 +188,16 @@ class InEffect(TalosInputs):
             "ciliumAgent": _AGENT_CAPABILITIES,
             "cleanCiliumState": _CLEANUP_CAPABILITIES,
         }
+        name = self.cluster_name
         values: dict[str, Any] = {
-            "cluster": {"name": self.cluster_name.lower(), "id": self.cluster_id},
+            "cluster": {"name": name if has_token(name) else name.lower(), "id": self.cluster_id},
             "cgroup": {"autoMount": {"enabled": False}, "hostRoot": "/sys/fs/cgroup"},
             "securityContext": {"capabilities": capabilities},
         }
         if not self.allocates_node_ranges:
             pool = {"clusterPoolIPv4PodCIDRList": self.ipv4_pod_ranges}
             values["ipam"] = {"mode": "cluster-pool", "operator": pool}
-        if self.node_count == 1:
+        if self.fewest_nodes == 1:
             # The second replica would wait for a second node.
             values["operator"] = {"replicas": 1}
         chart = cilium_chart(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from constructs_lib.model.autoscaling import SizeLimits
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.edits import InPlace, NewNodes, in_steps
 from constructs_lib.model.errors import Problem
@@ -34,6 +35,15 @@ class ControlPlane(NodeSettings):
     pass
 
 
+class Autoscaling(SizeLimits):
+    # AWS takes 40 in all.
+    other_instance_types: NewNodes[Annotated[list[InstanceType], Field(max_length=39)]] = Field(
+        [],
+        description="To launch besides `instance_type`, so that spot capacity is found. Give them "
+        "as many processors and as much memory as it has.",
+    )
+
+
 class WorkerGroup(NodeSettings):
     name: InPlace[
         Annotated[
@@ -52,6 +62,20 @@ class WorkerGroup(NodeSettings):
         [], description="Like `gpu=true:NoSchedule`. A node gets them when it joins."
     )
     spot: NewNodes[bool] = Field(False, description="Launch new nodes as spot instances.")
+    autoscaling: InPlace[Autoscaling | None] = Field(
+        None,
+        description="Make it an [auto scaling group](#autoscaling). A group cannot gain or lose "
+        "this.",
+    )
+
+    @rule
+    def _has_one_way_to_count(self) -> Iterator[Problem]:
+        if self.autoscaling and self.count is not None:
+            yield Problem("count", "is set, but autoscaling decides how many there are; remove it")
+        if self.autoscaling and self.removed_nodes:
+            yield Problem(
+                "removed_nodes", "is set, but autoscaled nodes have no numbers; remove it"
+            )
 
     @rule
     def _labels_leave_the_built_in_ones_alone(self) -> Iterator[Problem]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.free_form import value_at
+from constructs_lib.model.oidc_login import conflicts_with_login
 from constructs_lib.model.tokens import has_token
 from constructs_lib.model.versions import minor_of, talos
 from constructs_lib.talos_aws.inputs.in_effect import SNAPSHOT_ROLE, InEffect, is_range
@@ -37,6 +38,10 @@ _RIVAL_DOCUMENTS = {
     "KubePrismConfig": "machine.features.kubePrism",
     "KubeProxyConfig": "cluster.proxy",
 }
+_SERVING_CERTIFICATES = (
+    "machine.kubelet.extraArgs.rotate-server-certificates",
+    "machine.kubelet.extraConfig.serverTLSBootstrap",
+)
 _APPROVER = re.compile(r"approver|talos-cloud-controller", re.IGNORECASE)
 # CoreDNS has the tenth address of each Service range.
 _DNS_OFFSET = 10
@@ -155,14 +160,19 @@ class _Patched:
                 )
 
     def _kubelet_certificates(self) -> Iterator[str]:
-        switches = ("extraArgs.rotate-server-certificates", "extraConfig.serverTLSBootstrap")
-        if not any(is_on(self._at(f"machine.kubelet.{each}")) for each in switches):
+        config = self._config
+        switches = {path: self._at(path) for path in _SERVING_CERTIFICATES}
+        if config.metrics_server:
+            for path, value in switches.items():
+                if value is not None and not is_on(value):
+                    yield f"turns off {path}, which metrics_server needs; remove that"
             return
-        patches = self._patches + self._config.patches_of(self._config.control_plane)
-        if not any(_APPROVER.search(patch.text) for patch in patches):
+        patches = self._patches + config.patches_of(config.control_plane)
+        texts = [*(patch.text for patch in patches), *(config.addons or ())]
+        if any(map(is_on, switches.values())) and not any(map(_APPROVER.search, texts)):
             yield (
                 "has kubelets ask for serving certificates, which nothing approves, so logs and "
-                "exec would fail; add an approver to cluster.extraManifests. If you install one "
+                "exec would fail; set metrics_server, which brings an approver. If you install one "
                 'another way, say so in the patch, in a comment with the word "approver"'
             )
 
@@ -203,8 +213,20 @@ class _Patched:
             if name in config.model_fields_set and getattr(config, name) not in ranges:
                 yield f"replaces {name} with {', '.join(ranges)}; keep one of the two"
         yield from self._exemptions()
+        if config.metrics_server and "metrics-server" in str(self._at("cluster.extraManifests")):
+            yield "installs metrics-server, and so does metrics_server; keep one of the two"
+        if config.oidc_login:
+            yield from self._login()
         if config.etcd_snapshots:
             yield from self._talos_access()
+
+    def _login(self) -> Iterator[str]:
+        flags = self._at("cluster.apiServer.extraArgs")
+        rivals = list(filter(conflicts_with_login, flags)) if isinstance(flags, dict) else []
+        if "KubeAuthenticationConfig" in self._settings:
+            rivals.append("KubeAuthenticationConfig")
+        if rivals:
+            yield f"sets {', '.join(rivals)}, but oidc_login sets up the login; keep one of the two"
 
     def _talos_access(self) -> Iterator[str]:
         """Talos appends these lists to ours, and gives each namespace every role."""

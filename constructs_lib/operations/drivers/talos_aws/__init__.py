@@ -1,4 +1,4 @@
-"""Talos on AWS: Terraform replaces a machine, and talosctl does what can be done in place."""
+"""Talos on AWS: Terraform or a group replaces a machine. talosctl does the rest, in place."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from constructs_lib.operations.deployed import Deployed
 from constructs_lib.operations.driver import Driver, DriverOptions, Machine, Member, Snapshot, Step
 from constructs_lib.operations.drivers.talos_aws import staleness
 from constructs_lib.operations.drivers.talos_aws.backups import Backups
+from constructs_lib.operations.drivers.talos_aws.groups import Groups
 from constructs_lib.operations.drivers.talos_aws.membership import Seat, give_up_seat, read_seats
 from constructs_lib.operations.drivers.talos_aws.nodes import Node, read_nodes, shared_endpoint
 from constructs_lib.operations.drivers.talos_aws.plans import plan_successors
@@ -34,6 +35,7 @@ class TalosDriver(Driver):
         super().__init__(deployed, options)
         # By key, as of the last call to `machines`.
         self._seen: dict[str, _Seen] = {}
+        self._groups = Groups(deployed)
 
     @cached_property
     def talosctl(self) -> Talosctl:
@@ -54,7 +56,15 @@ class TalosDriver(Driver):
             for node in read_nodes(self.deployed)
             for found in [by_address.get(node.target.address)]
         }
-        return list(map(self._machine, self._seen.values()))
+        autoscaled = self._groups.machines(by_address, self._kubernetes())
+        return [*map(self._machine, self._seen.values()), *autoscaled]
+
+    def successor(self, old: Machine, machines: Sequence[Machine]) -> Machine | None:
+        key = self._groups.successor_key(old) if self._groups.has(old) else old.key
+        return next((machine for machine in machines if machine.key == key), None)
+
+    def is_given_up(self, old: Machine, machines: Sequence[Machine]) -> bool:
+        return self._groups.has(old) and self._groups.is_given_up(old)
 
     def members(self, machines: Sequence[Machine]) -> list[Member]:
         names = {machine.key: machine.name for machine in machines}
@@ -72,10 +82,11 @@ class TalosDriver(Driver):
                 give_up_seat(self.talosctl, seat, seats)
 
     def prepare_replacement(self, machines: Sequence[Machine]) -> Callable[[], None]:
-        chosen = [self._seen[machine.key] for machine in machines]
+        chosen = [self._seen[machine.key] for machine in machines if not self._groups.has(machine)]
         going = [each for each in chosen if each.verdict.remedy == "replace"]
         actions = [self._prepare_successors(going)] if going else []
         actions += [self._prepare_in_place(each) for each in chosen if each not in going]
+        actions += [partial(self._groups.end, each) for each in machines if self._groups.has(each)]
 
         def run() -> None:
             for action in actions:

@@ -30,7 +30,11 @@ class Backups:
         self._talosctl = talosctl
         if "snapshot_bucket" not in deployed.facts.outputs:
             raise OperationError(f"{deployed.name} has no bucket; set etcd_snapshots = true.")
-        self._bucket = S3Folder(deployed.output("snapshot_bucket"), region_name=region_of(deployed))
+        self._bucket = S3Folder(
+            deployed.output("snapshot_bucket"),
+            stack_folder=deployed.folder,
+            region_name=region_of(deployed),
+        )
 
     def snapshots(self) -> list[Snapshot]:
         return self._bucket.snapshots(_SCHEDULED) + self._bucket.snapshots(_MANUAL)

@@ -1,6 +1,6 @@
-"""The cluster's nodes, as the state and EC2 know them."""
+"""The nodes that Terraform makes itself, as the state and EC2 know them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,8 @@ from constructs_lib.operations.errors import OperationError
 CONFIG_APPLY = "talos_machine_configuration_apply"
 
 _SHARED_PORT = 50000
-_VALUES_IN_A_FILTER = 200
+# AWS takes 200 in one call, with those of the other filters.
+_VALUES_IN_A_FILTER = 190
 _EXISTING = ["pending", "running", "stopping", "stopped"]
 
 
@@ -44,7 +45,10 @@ class Node:
 def read_nodes(deployed: Deployed) -> list[Node]:
     resources = deployed.state.resources
     places = [(pool, *each) for pool in deployed.facts.pools for each in pool.machines()]
-    instances = _existing(deployed, [resources[each] for *_, each in places if each in resources])
+    made = [resources[address] for *_, address in places if address in resources]
+    instances = existing_instances(deployed, [each["id"] for each in made])
+    if made and not instances:
+        _check_account(deployed, made[0]["arn"].split(":")[4])
     nodes = []
     for pool, number, address in places:
         name, stored = address.partition(".")[2], resources.get(address, {})
@@ -67,39 +71,36 @@ def region_of(deployed: Deployed) -> str:
 
 def terminate(deployed: Deployed, nodes: Sequence[Node]) -> None:
     ids = [node.stored["id"] for node in nodes]
-    with _ec2(deployed) as ec2:
+    with client_of(deployed, "ec2") as ec2:
         ec2.terminate_instances(InstanceIds=ids)
         ec2.get_waiter("instance_terminated").wait(InstanceIds=ids)
 
 
-def _existing(deployed: Deployed, stored: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    with _ec2(deployed) as ec2:
-        found = {each["InstanceId"]: each for each in _describe(ec2, stored)}
-    if stored and not found:
-        _check_account(deployed, stored[0]["arn"].split(":")[4])
+def existing_instances(deployed: Deployed, ids: Sequence[str]) -> dict[str, Any]:
+    """What EC2 says of each, by its id."""
+    found = {}
+    with client_of(deployed, "ec2") as ec2:
+        for start in range(0, len(ids), _VALUES_IN_A_FILTER):
+            some = ids[start : start + _VALUES_IN_A_FILTER]
+            filters = {"instance-id": some, "instance-state-name": _EXISTING}
+            pages = ec2.get_paginator("describe_instances").paginate(
+                Filters=[{"Name": name, "Values": values} for name, values in filters.items()]
+            )
+            found |= {one["InstanceId"]: one for one in pages.search("Reservations[].Instances[]")}
     return found
 
 
-def _describe(ec2: Any, stored: Sequence[Mapping[str, Any]]) -> Iterator[Any]:
-    for start in range(0, len(stored), _VALUES_IN_A_FILTER):
-        ids = [each["id"] for each in stored[start : start + _VALUES_IN_A_FILTER]]
-        filters = {"instance-id": ids, "instance-state-name": _EXISTING}
-        pages = ec2.get_paginator("describe_instances").paginate(
-            Filters=[{"Name": name, "Values": values} for name, values in filters.items()]
-        )
-        yield from pages.search("Reservations[].Instances[]")
+def client_of(deployed: Deployed, service: str) -> AbstractContextManager[Any]:
+    subject = f"AWS's {service} service"
+    return aws_client(service, subject, deployed.folder, region_name=region_of(deployed))
 
 
 def _check_account(deployed: Deployed, account: str) -> None:
     """Seen from another account, every machine would seem to be gone."""
-    with aws_client("sts", "AWS", region_name=region_of(deployed)) as sts:
+    with client_of(deployed, "sts") as sts:
         own = sts.get_caller_identity()["Account"]
     if own != account:
         raise OperationError(
             f"{deployed.name} is in the AWS account {account}, but your credentials are for "
             f"{own}. Set AWS_PROFILE."
         )
-
-
-def _ec2(deployed: Deployed) -> AbstractContextManager[Any]:
-    return aws_client("ec2", "EC2", region_name=region_of(deployed))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from constructs_lib.model.facts import PoolFacts
 from constructs_lib.operations.deployed import Deployed
+from constructs_lib.operations.drivers.talos_aws.groups import template_of
 from constructs_lib.operations.drivers.talos_aws.nodes import CONFIG_APPLY, Node, terminate
 
 
@@ -25,9 +27,15 @@ def plan_successors(deployed: Deployed, nodes: Sequence[Node]) -> Callable[[], N
     return terminate_and_apply
 
 
-def plan_release(deployed: Deployed, record: str, nodes: Sequence[Node]) -> Callable[[], None]:
-    """Replaces a record that holds an edit back from these nodes, which then get their config."""
+def plan_release(
+    deployed: Deployed, record: str, nodes: Sequence[Node], pools: Sequence[PoolFacts] = ()
+) -> Callable[[], None]:
+    """Replaces a record that holds an edit back from these nodes, which then get their config.
+
+    `pools` are the autoscaled ones whose launch templates get it too.
+    """
     may_change = {f"{CONFIG_APPLY}.{node.resource_name}" for node in nodes}
+    may_change.update(each for pool in pools for each in (str(pool.group), template_of(pool)))
     may_change.add(f'terraform_data.{_prefix(deployed)}guard_change["calls"]')
     return deployed.terraform.checked_plan([record], may_change | {*_files(deployed)})
 

@@ -8,7 +8,7 @@ from constructs_lib.operations.driver import Driver, Step
 from constructs_lib.operations.drivers.talos_aws.nodes import Node
 from constructs_lib.operations.drivers.talos_aws.plans import plan_release
 from constructs_lib.operations.drivers.talos_aws.talosctl import Talosctl
-from constructs_lib.operations.registrations import has_condition, pods_on
+from constructs_lib.operations.registrations import has_condition, pods_on, read_registrations
 from constructs_lib.operations.survey import take_survey
 from constructs_lib.operations.waiting import wait_for
 
@@ -64,12 +64,14 @@ class Releases:
 
     def _upgrade_kubernetes(self, version: str, record: str) -> None:
         # First, so that a version which is not deployed reaches no node.
-        release = plan_release(self._deployed, record, self._nodes)
+        autoscaled = [pool for pool in self._deployed.facts.pools if pool.group]
+        release = plan_release(self._deployed, record, self._nodes, autoscaled)
         self._wait_until_healthy()
         first = next(node for node in self._nodes if node.is_control_plane)
         # Talos's own kubeconfig names the internal load balancer.
         api = f"{self._deployed.output('lb_dns_name')}:443"
-        self._talosctl.upgrade_kubernetes(first.target, version, api, len(self._nodes))
+        node_count = len(read_registrations(self._driver.api))
+        self._talosctl.upgrade_kubernetes(first.target, version, api, node_count)
         release()
 
     def _wait_until_healthy(self) -> None:

@@ -31,7 +31,10 @@ def judge(deployed: Deployed, node: Node, registration: Registration | None) -> 
         return Verdict("replace", [])
     wanted = deployed.output("launch_settings").get(node.pool.name, {})
     reasons: dict[Remedy, list[str]] = {
-        "replace": [*_of_the_instance(node, wanted), *_of_the_user_data(node, registration)],
+        "replace": [
+            *of_the_instance(node.instance, wanted),
+            *_of_the_user_data(node, registration),
+        ],
         "upgrade": [],
         "reboot": [],
     }
@@ -41,7 +44,7 @@ def judge(deployed: Deployed, node: Node, registration: Registration | None) -> 
         if running and running != release and "ami_id" not in wanted:
             reasons["upgrade"].append(f"it runs Talos {running}, not {release}")
         digest = deployed_config(node).get("nodeAnnotations", {}).get(_CONFIG_DIGEST)
-        if digest and registration.annotations.get(_CONFIG_DIGEST) != digest:
+        if node.has_taken_a_config and registration.annotations.get(_CONFIG_DIGEST) != digest:
             reasons["reboot"].append("a staged config waits for its reboot")
     # Each remedy also does the work of those after it.
     remedy: Remedy = next((each for each in reasons if reasons[each]), "replace")
@@ -58,21 +61,24 @@ def deployed_config(node: Node) -> Mapping[str, Any]:
     return _machine_part(node.config_apply.get("machine_configuration_input") or "machine: {}")
 
 
+def config_in(user_data: str) -> str:
+    return gzip.decompress(base64.b64decode(user_data)).decode()
+
+
 def never_came_up(node: Node, registration: Registration | None) -> bool:
     """A worker whose user data is invalid never answers, so no corrected config reaches it."""
     return not (node.is_control_plane or node.has_taken_a_config or registration)
 
 
-def _of_the_instance(node: Node, wanted: Mapping[str, Any]) -> Iterator[str]:
+def of_the_instance(instance: Mapping[str, Any], wanted: Mapping[str, Any]) -> Iterator[str]:
+    """`wanted` are its pool's launch settings."""
     if not wanted:
         return  # its pool has yet to be deployed
-    instance = node.instance
-    for what, found, setting in (
-        ("type", instance["InstanceType"], "instance_type"),
-        ("image", instance["ImageId"], "ami_id"),
-    ):
-        if found != wanted.get(setting, found):
-            yield f"its {what} is {found}, not {wanted[setting]}"
+    kinds = [wanted["instance_type"], *wanted.get("other_instance_types", ())]
+    if instance["InstanceType"] not in kinds:
+        yield f"its type is {instance['InstanceType']}, not {' or '.join(kinds)}"
+    if "ami_id" in wanted and instance["ImageId"] != wanted["ami_id"]:
+        yield f"its image is {instance['ImageId']}, not {wanted['ami_id']}"
     if "subnet_ids" in wanted and instance["SubnetId"] not in wanted["subnet_ids"]:
         yield f"its subnet, {instance['SubnetId']}, is no longer one of its pool's"
     if (instance.get("InstanceLifecycle") == "spot") != wanted["spot"]:
@@ -97,7 +103,7 @@ def _taints(machine: Mapping[str, Any]) -> set[str]:
 # The nodes of a pool share these texts, so each is read once.
 @functools.cache
 def _unpacked(user_data: str) -> Mapping[str, Any]:
-    return _machine_part(gzip.decompress(base64.b64decode(user_data)).decode())
+    return _machine_part(config_in(user_data))
 
 
 @functools.cache
