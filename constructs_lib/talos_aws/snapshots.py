@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.model.addons.aws_node_role import WITH_CONTROL_PLANE_ROLE
+from constructs_lib.model.addons.aws_node_role import with_control_plane_role
 from constructs_lib.model.addons.objects import Manifest, system_object
 from constructs_lib.model.versions.addons import TALOS_BACKUP_IMAGE
 from constructs_lib.talos_aws.config import TalosConfig
@@ -117,8 +117,7 @@ def job_manifests(config: TalosConfig, bucket: str) -> list[Manifest]:
         ],
     }
     pod = {
-        **WITH_CONTROL_PLANE_ROLE,
-        "dnsPolicy": "ClusterFirstWithHostNet",
+        **with_control_plane_role(uses_cluster_dns=True),
         "automountServiceAccountToken": False,
         "restartPolicy": "OnFailure",
         "securityContext": {"runAsUser": 65534, "seccompProfile": {"type": "RuntimeDefault"}},

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from constructs_lib.model.addons.aws_node_role import WITH_CONTROL_PLANE_ROLE
+from constructs_lib.model.addons.aws_node_role import with_control_plane_role
 from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.node_registration import parse_taint
 from constructs_lib.model.versions.aws import CLUSTER_AUTOSCALER_CHART
@@ -25,11 +25,9 @@ def cluster_autoscaler_chart(region: str, cluster_name: str, cluster_tag: str, t
         "autoDiscovery": {"clusterName": cluster_name, "tags": [_ENABLED, f"{cluster_tag}=owned"]},
         # By default it picks any of the groups that would do, however large its machines.
         "extraArgs": {"expander": "least-waste", "v": 2},
-        # With no worker, there may be no cluster DNS.
-        "dnsPolicy": "Default",
         # The old pod has the node's port, so on a single node a new one could not start beside it.
         "updateStrategy": {"type": "Recreate"},
-        **WITH_CONTROL_PLANE_ROLE,
+        **with_control_plane_role(),
     }
     return Chart(NAME, REPOSITORY, NAME, CLUSTER_AUTOSCALER_CHART, values)
 

@@ -4,7 +4,7 @@ The chart cannot put the controller in a node's own network. In the pod network 
 node's role only if every other pod could.
 """
 
-from constructs_lib.model.addons.aws_node_role import WITH_CONTROL_PLANE_ROLE
+from constructs_lib.model.addons.aws_node_role import with_control_plane_role
 from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.addons.objects import (
     NAMESPACE,
@@ -113,7 +113,7 @@ def _controller(region: str, cluster_name: str) -> Manifest:
         for name, flags in _HELPERS.items()
     ]
     pod = {
-        **WITH_CONTROL_PLANE_ROLE,
+        **with_control_plane_role(),
         "serviceAccountName": CONTROLLER,
         "priorityClassName": "system-cluster-critical",
         "securityContext": {"runAsUser": 65534, "seccompProfile": {"type": "RuntimeDefault"}},
