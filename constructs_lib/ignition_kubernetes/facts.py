@@ -13,6 +13,7 @@ from constructs_lib.model.classified import settings_of
 from constructs_lib.model.facts import NODE, Facts, PoolFacts, Role
 from constructs_lib.model.free_form import value_at
 from constructs_lib.model.settings import Setting, member_removal_guard
+from constructs_lib.model.tokens import has_token
 from constructs_lib.model.versions.kubernetes import ETCD_VERSION
 
 
@@ -43,10 +44,23 @@ def facts_of(config: IgnitionConfig, module_id: str) -> Facts:
         pools=listed + [pool(each.name, "worker", each.name) for each in workers],
         traffic=node_traffic(config),
         outputs=outputs,
-        settings=cluster_settings(config) | member_removal_guard(len(members)),
+        settings=cluster_settings(config)
+        | member_removal_guard(len(members))
+        | _deferred_members(config),
         login=config.oidc_login.facts() if config.oidc_login else None,
         addons=config.addon_names,
     )
+
+
+def _deferred_members(config: IgnitionConfig) -> dict[str, Setting]:
+    """With a token among them, the guard of `etcd_endpoints` itself can only count the members."""
+    if not config.etcd_members or not any(map(has_token, config.etcd_endpoints)):
+        return {}
+    advice = "Put it back. Members come and go only at the end of etcd_endpoints."
+    return {
+        f"etcd_endpoints.{number}": Setting("fixed", url, advice=advice)
+        for number, url in enumerate(config.etcd_endpoints)
+    }
 
 
 def versions_of(config: IgnitionConfig) -> dict[str, str]:

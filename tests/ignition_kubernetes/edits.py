@@ -21,6 +21,23 @@ UNIT = {"extra_units": {"a.service": {"dropins": {"a.conf": "[Unit]"}}}}
 SNAPSHOTS = {"etcd_snapshots": {"endpoint": "https://s3.example.com", "bucket": "a"}}
 SNAPSHOT_KEYS = ["etcd_snapshots.access_key", "etcd_snapshots.secret_key"]
 POOL = {"labels": {"a": "b"}, "taints": ["a:NoSchedule"], "architecture": "arm64"}
+LOGIN = {"oidc_login": {"issuer_url": "https://id.example.com", "client_id": "kubernetes"}}
+LOGIN_EDITS = {
+    "oidc_login.issuer_url": "https://id.example.org",
+    "oidc_login.client_id": "other",
+    "oidc_login.ca_certificate": own_authority()[0],
+    "oidc_login.username_claim": "email",
+    "oidc_login.username_prefix": "people:",
+    "oidc_login.groups_claim": "teams",
+    "oidc_login.groups_prefix": "teams:",
+    "oidc_login.required_claim": "hd=example.com",
+    "oidc_login.group_roles": {"developers": ["view"]},
+}
+# Only clients use it, so it reaches nothing but the facts.
+SCOPES = {"oidc_login.scopes": ["groups"]}
+ADDONS = {
+    "addons": {"web": {"chart": "web", "repository": "https://example.com", "version": "1.0.0"}}
+}
 
 # What must be switched on, and then new values by path. A map's key is in brackets.
 EDITS = [
@@ -70,6 +87,7 @@ EDITS = [
             "etcd.peer_port": 2480,
             "etcd.config": {"log-level": "warn"},
             "cluster_name": "other",
+            "metrics_server": True,
             "config_base_url": "s3://example",
             "certs.sa_pub": pem("PUBLIC KEY"),
             **{f"certs.{name}_cert": pem() for name in AUTHORITIES},
@@ -98,6 +116,7 @@ EDITS = [
             "ccm_config.use_service_account_credentials": False,
         },
     ),
+    (LOGIN, LOGIN_EDITS),
     ({"cloud_provider": "aws"}, {"ccm_config.configure_cloud_routes": True}),
     (WEBHOOK, {"enable_iam_auth": True}),
     (WEBHOOK | {"enable_iam_auth": True}, {"auth_webhook_config_path": "/etc/b"}),

@@ -3,6 +3,7 @@
 import pytest
 
 from constructs_lib.ignition_kubernetes import IgnitionConfig, node_traffic
+from tests.ignition_kubernetes.edits import LOGIN
 from tests.ignition_kubernetes.support import ON_AWS, SMALLEST, pem
 from tests.support.project import problems
 
@@ -20,6 +21,22 @@ def with_cilium(**values):
         ({"network_plugin": "flanel"}, "network_plugin", "'flannel'"),
         ({"kubernetes_version": "v1.27.2"}, "kubernetes_version", "from 1.31"),
         ({"cloud_provider": "gce"}, "cloud_provider", "'aws'"),
+        # The login
+        (
+            LOGIN | {"apiserver_flags": {"oidc-client-id": "a"}},
+            "apiserver_flags.oidc-client-id",
+            "clashes",
+        ),
+        (
+            LOGIN | {"apiserver_flags": {"authentication-config": "/etc/a"}},
+            "apiserver_flags.authentication-config",
+            "clashes with oidc_login",
+        ),
+        (
+            LOGIN | {"apiserver_flags": {"service-account-issuer": "https://id.example.com"}},
+            "oidc_login.issuer_url",
+            "service-account tokens",
+        ),
         # Addresses
         ({"internal_endpoint": None}, "internal_endpoint", "is required"),
         ({"internal_endpoint": "https://127.0.0.1:6443"}, "internal_endpoint", "workers can reach"),

@@ -8,9 +8,11 @@ import yaml
 from constructs_lib.ignition_kubernetes.inputs.credentials import SIGNERS
 from constructs_lib.model.versions.kubernetes import RELEASES, Release
 from tests.ignition_kubernetes.edits import (
+    ADDONS,
     CILIUM,
     EDITS,
     KEYS,
+    LOGIN,
     ONE_MEMBER,
     OWN_AUTHORITIES,
     SNAPSHOT_KEYS,
@@ -66,6 +68,10 @@ GROUPS = [
 ]
 for further_path, further in FURTHER_EDITS.items():
     GROUPS[0][further_path].append(further)
+GROUPS[0] |= {
+    "addons": ADDONS,
+    "oidc_login.scopes": {"oidc_login": LOGIN["oidc_login"] | {"scopes": ["groups"]}},
+}
 BATCHED = [
     batched("ignition_kubernetes", ONE_MEMBER | needs, group, alone=["extra_units.mask"])
     for (needs, _), group in zip(CLUSTERS, GROUPS, strict=True)
@@ -94,7 +100,7 @@ def go_ahead(setting):
 
 
 def test_the_sweep_has_every_input():
-    assert_covers_every_input("ignition_kubernetes", *GROUPS)
+    assert_covers_every_input("ignition_kubernetes", *GROUPS, exempt=["addons"])
 
 
 @pytest.mark.parametrize(("number", "path", "edit"), in_seeded_order(*BATCHED))
@@ -193,6 +199,12 @@ def test_etcd_grows_by_one_member_and_shrinks_only_on_purpose(project):
     assert list(refusals(project, of(1), go_ahead("etcd_members"))) == ["etcd_endpoints"]
     assert "etcdctl member remove" in refusals(project, of(2))["etcd_members"]
     assert refusals(project, of(2), go_ahead("etcd_members")) == {}
+
+
+def test_a_variable_cannot_swap_a_member(project):
+    values = {"etcd_endpoints": "https://__TF_VAR_host__:2379", "etcd": {"member_names": ["a"]}}
+    deploy(project, values, TF_VAR_host="10.0.0.11")
+    assert list(refusals(project, values, TF_VAR_host="10.0.0.12")) == ["etcd_endpoints.0"]
 
 
 def test_the_first_state_format_opens_whole(project):

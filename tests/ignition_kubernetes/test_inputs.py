@@ -16,6 +16,7 @@ from tests.ignition_kubernetes.edits import (
     EDITS,
     KEYS,
     ONE_MEMBER,
+    SCOPES,
     SNAPSHOT_KEYS,
     SNAPSHOTS,
 )
@@ -29,8 +30,10 @@ from tests.support.project import read_tree
 def test_each_input_changes_the_output(project):
     # A literal secret is never written, so the next test gives those as tokens.
     secrets = ["tls_bootstrap_token.secret", *SNAPSHOT_KEYS, *(f"certs.{key}" for key in KEYS)]
+    # test_addon_stack.py has the others.
+    exempt = [*secrets, "addons", *SCOPES]
     assert_each_input_matters(
-        project, "ignition_kubernetes", ONE_MEMBER, edits_by_path(EDITS), exempt=secrets
+        project, "ignition_kubernetes", ONE_MEMBER, edits_by_path(EDITS), exempt=exempt
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 from constructs_lib.kube_gcp import GcpConfig
 from constructs_lib.stacks.gcp_kubernetes import GcpKubernetesConfig
 from constructs_lib.stacks.gcp_kubernetes.boot import google_additions
+from tests.ignition_kubernetes.edits import LOGIN
 from tests.kube_gcp.examples import COMPLETE, OWN
 from tests.support.project import problems
 
@@ -86,6 +87,19 @@ def cilium(**values):
     [
         (OWN | ignition(max_pods=50), "ignition", "no effect on your own user data"),
         (OWN | {"pod_metadata_access": True}, "pod_metadata_access", "no effect"),
+        (OWN | {"metrics_server": True}, "metrics_server", "no effect"),
+        (OWN | LOGIN, "oidc_login", "no effect"),
+        (ignition(**LOGIN), "ignition.oidc_login", "outside ignition"),
+        (
+            LOGIN | ignition(apiserver_flags={"oidc-client-id": "a"}),
+            "ignition.apiserver_flags.oidc-client-id",
+            "clashes with oidc_login",
+        ),
+        (
+            LOGIN | ignition(apiserver_flags={"service-account-issuer": "https://id.example.com"}),
+            "oidc_login.issuer_url",
+            "service-account tokens",
+        ),
         ({"master_instance_count": 0}, "master_instance_count", "at least 1"),
         ({"api_port": 10250}, "api_port", "another component"),
         ({"cfssl_data_volume_id": "other"}, "cfssl_data_volume_id", "no effect"),

@@ -13,13 +13,15 @@ from constructs_lib.kube_gcp import GcpCluster, GcpConfig
 from constructs_lib.model.errors import InputError
 from constructs_lib.model.facts_file import FACTS_FILE, read_facts
 from constructs_lib.stacks.gcp_kubernetes import GcpKubernetes, GcpKubernetesConfig
-from tests.kube_gcp.examples import COMPLETE, EXTRAS, OWN
+from tests.ignition_kubernetes.edits import ADDONS, LOGIN, LOGIN_EDITS, SCOPES
+from tests.kube_gcp.examples import COMPLETE, EXTRAS, NEW_NETWORK, OWN
 from tests.kube_gcp.offline import declared, planned, terraform_for
 from tests.support.addresses import addresses_of, example_addresses
 from tests.support.edits import edits_by_path
 from tests.support.inputs import assert_each_input_matters
 
 ONE_MEMBER = {"etcd_instance_count": 1, "etcd_addresses": ["10.0.0.11"]}
+PUBLIC = {"api_public": True, "api_allowed_ranges": ["203.0.113.0/24"]}
 OWN_ONE = OWN | ONE_MEMBER | {"etcd_user_data": ["a"]}
 
 # What must be switched on, and then new values by path. A map's key is in brackets.
@@ -56,11 +58,17 @@ EDITS = [
             "worker_instance_type": "e2-small",
             "worker_project_roles": ["roles/artifactregistry.reader"],
             "pod_metadata_access": True,
+            "metrics_server": True,
             "ignition.network_plugin": "cilium-vxlan",
             "ignition.etcd.config": {"log-level": "warn"},
         },
     ),
     ({"api_allowed_ranges": ["10.8.0.0/16"]}, {"api_public": True}),
+    (LOGIN, LOGIN_EDITS),
+    (
+        {"create_network": True, "network_link": None, "subnetwork_link": None},
+        {"create_network.cidr": "10.0.0.0/20", "create_network.enable_apis": False},
+    ),
     (
         OWN_ONE,
         {
@@ -105,7 +113,38 @@ def test_each_input_changes_the_output(project):
     # The Ignition module's own test covers these, and the next test that they reach it.
     passed_on = [f"ignition.{n}" for n in IgnitionSettings.model_fields if n != "network_plugin"]
     edits = edits_by_path(EDITS) | LINKED
-    assert_each_input_matters(project, "kube_gcp", COMPLETE | ONE_MEMBER, edits, exempt=passed_on)
+    exempt = [*passed_on, "addons", *SCOPES]
+    assert_each_input_matters(project, "kube_gcp", COMPLETE | ONE_MEMBER, edits, exempt=exempt)
+
+
+@pytest.mark.parametrize(
+    ("values", "server", "name"),
+    [
+        (COMPLETE, "https://lb.master.demo.example.com:443", ""),
+        (COMPLETE | PUBLIC, "https://public.master.demo.example.com:443", ""),
+        (
+            NEW_NETWORK | PUBLIC,
+            "https://${google_compute_address.cluster_api_public.address}:443",
+            "lb.master.demo.k8s.internal",
+        ),
+    ],
+)
+def test_the_addon_stack_reaches_the_api_as_an_administrator_would(project, values, server, name):
+    login = {"oidc_login": LOGIN["oidc_login"] | {"scopes": "groups"}}
+    project.write("kube_gcp/a.json", values | ADDONS | login).synth()
+
+    assert project.stack("a")["locals"]["cluster_api_server"] == server
+    addons = project.stack("a-addons")
+    assert addons["provider"]["kubernetes"][0]["tls_server_name"] == name
+    assert addons["resource"].keys() == {"helm_release", "kubernetes_job_v1"}
+    facts = read_facts(project.files("a")[f"cluster/{FACTS_FILE}"])
+    assert (list(facts.addons), list(facts.login.scopes)) == (["web"], ["groups"])
+
+
+def test_own_user_data_has_no_addon_stack(project):
+    cluster = GcpKubernetes(ClusterStack(project.app(), "a"), "cluster", GcpKubernetesConfig(**OWN))
+    with pytest.raises(InputError, match="no credentials for an add-on stack"):
+        _ = cluster.addons
 
 
 def test_ignition_settings_are_passed_on():

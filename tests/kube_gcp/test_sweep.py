@@ -5,15 +5,18 @@ import functools
 import pytest
 
 from constructs_lib.ignition_kubernetes import IgnitionSettings
+from tests.ignition_kubernetes.edits import ADDONS, LOGIN, LOGIN_EDITS, SCOPES
 from tests.kube_gcp.examples import COMPLETE, NEW_NETWORK, OWN, members
 from tests.kube_gcp.offline import Deployed
 from tests.support.batches import batched
+from tests.support.edits import edits_by_path
 from tests.support.project import Project
 from tests.support.sweep import Try, assert_covers_every_input, in_seeded_order
 
 POOLS = {"a": {}, "scaled": {"autoscaling": {"max_count": 3}}}
 THROWAWAY = {"protect_data": False, "worker_pools": POOLS}
 RANGES = ["10.8.0.0/16"]
+WITH_LOGIN = NEW_NETWORK | LOGIN | {"api_allowed_ranges": RANGES}
 
 
 def each(**values):
@@ -55,6 +58,8 @@ EDITS_TO_COMPLETE = {
         worker_instance_type="e2-small",
         worker_project_roles=["roles/artifactregistry.reader"],
         pod_metadata_access=True,
+        metrics_server=True,
+        **ADDONS,
     ),
     "create_network.cidr": {"create_network": True, "network_link": None, "subnetwork_link": None},
     "region": {"region": "us-east1", "available_zones": ["us-east1-b"], "subnetwork_link": "k8s"},
@@ -126,10 +131,11 @@ EDITS_TO_NEW_NETWORK = {
     "dns_zone": Try({"dns_zone": "mine", "dns_domain": "demo.k8s.internal"}, removes="google_dns"),
     "etcd_instance_count": {"etcd_instance_count": 4},
     "etcd_addresses": Try(members(3), removes=r"google_compute_address\.cluster_etcd_[3-8]"),
-    "api_public": {"api_public": True, "api_allowed_ranges": RANGES},
+    "api_public": {"api_public": True, "api_allowed_ranges": ["203.0.113.0/24"]},
+    **{path: edit for path, (_, edit) in edits_by_path([({}, LOGIN_EDITS | SCOPES)]).items()},
 }
 GROUPS = EDITS_TO_COMPLETE, EDITS_TO_OWN, EDITS_TO_NEW_NETWORK
-CLUSTERS = [values | THROWAWAY for values in (COMPLETE, OWN, NEW_NETWORK)]
+CLUSTERS = [values | THROWAWAY for values in (COMPLETE, OWN, WITH_LOGIN)]
 BATCHED = [
     batched("kube_gcp", values, group, alone=["secret_user_data"])
     for values, group in zip(CLUSTERS, GROUPS, strict=True)
@@ -152,7 +158,7 @@ def sweep_of(tmp_path_factory):
 def test_the_sweep_has_every_input():
     # The Ignition module's sweep has these. test_complete_edits.py shows that its guards hold here.
     passed_on = [f"ignition.{name}" for name in IgnitionSettings.model_fields]
-    assert_covers_every_input("kube_gcp", *GROUPS, exempt=passed_on)
+    assert_covers_every_input("kube_gcp", *GROUPS, exempt=[*passed_on, "addons"])
 
 
 @pytest.mark.slow

@@ -21,7 +21,7 @@ from constructs_lib.operations.registrations import NODES
 from constructs_lib.operations.roll import Roll
 from constructs_lib.operations.survey import take_survey
 from tests.ignition_kubernetes.support import own_authority
-from tests.kube_gcp.examples import COMPLETE, OWN
+from tests.kube_gcp.examples import NEW_NETWORK, OWN
 from tests.kube_gcp.offline import Deployed
 from tests.operations.google_cluster import (
     CONFIG_MAPS,
@@ -38,7 +38,7 @@ from tests.support.project import Project
 
 slow = pytest.mark.slow
 
-VALUES = COMPLETE | {
+VALUES = NEW_NETWORK | {
     "worker_instance_count": 2,
     "worker_pools": {"big-ones": {}},
     "ignition": {"kubernetes_version": "1.34"},
@@ -122,7 +122,7 @@ def test_each_kind_of_staleness_has_its_reason(world):
     assert "newer template" in found.pop(WORKERS[1])
     assert found == {
         "etcd-0-demo": "it has older certificates than its config has now",
-        "etcd-1-demo": "its machine type is e2-small, not n1-standard-1",
+        "etcd-1-demo": "its machine type is e2-small, not e2-medium",
         "etcd-2-demo": "it was made from another image",
         WORKERS[2]: "its config has changed since it booted",
     }
