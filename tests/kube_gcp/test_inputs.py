@@ -217,16 +217,19 @@ def test_the_plain_construct_says_where_the_complete_cluster_is(project):
 def test_two_clusters_share_a_plain_stack_and_take_tokens(project):
     stack = TerraformStack(app := project.app(), "a")
     values = COMPLETE | ONE_MEMBER
-    deferred = ("project_id", "network_link", "subnetwork_link", "dns_zone")
+    deferred = ("project_id", "network_link", "subnetwork_link", "dns_zone", "dns_domain")
     tokens = {n: TerraformVariable(stack, n, default=values[n]).string_value for n in deferred}
     address = TerraformVariable(stack, "address", default="10.0.0.21").string_value
+    name = TerraformVariable(stack, "name", default="green").string_value
     GcpKubernetes(stack, "blue", GcpKubernetesConfig(**values))
-    values |= tokens | {"cluster_name": "green", "etcd_addresses": [address]}
+    values |= tokens | {"cluster_name": name, "etcd_addresses": [address]}
     GcpKubernetes(stack, "green", GcpKubernetesConfig(**values))
     app.synth()
 
     plan = planned(terraform_for(project, "a"))
 
     assert plan["google_compute_address.green_api"]["subnetwork"] == COMPLETE["subnetwork_link"]
+    assert plan["google_compute_instance.green_etcd_0"]["name"] == "etcd-0-green"
+    assert plan["google_dns_record_set.green_api"]["name"] == "lb.master.demo.example.com."
     assert "10.0.0.21" in plan["tls_cert_request.green_ignition_etcd_member_0"]["ip_addresses"]
     assert project.stack("a")["output"].keys() >= {"blue_kubeconfig", "green_kubeconfig"}

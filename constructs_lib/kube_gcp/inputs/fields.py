@@ -46,8 +46,7 @@ def _safe_for_workers(role: str) -> str:
 
 
 def _plain_domain(value: Any) -> Any:
-    is_plain_text = isinstance(value, str) and not has_token(value)
-    return value.lower().removesuffix(".") if is_plain_text else value
+    return value.lower().removesuffix(".") if isinstance(value, str) else value
 
 
 def short_name(longest: int, because: str) -> AfterValidator:
@@ -85,7 +84,7 @@ SubnetworkLink = Annotated[
     Deferred,
 ]
 # The longest record's own labels take 14 of a name's 253 characters.
-Domain = Annotated[DnsName, Field(max_length=239), BeforeValidator(_plain_domain)]
+Domain = Annotated[DnsName, Field(max_length=239), BeforeValidator(_plain_domain), Deferred]
 BootImage = Annotated[
     Text,
     matching(r"[\w./:-]+", f"an image or an image family, like {FLATCAR_IMAGE}"),
