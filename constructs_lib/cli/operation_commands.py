@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 from constructs_lib.cli.options import add_output_folder
 from constructs_lib.model.errors import printable
-from constructs_lib.operations.errors import OperationError
 
 if TYPE_CHECKING:
     from constructs_lib.cli.terminal import Terminal
@@ -82,6 +81,8 @@ _SECONDS: dict[str, Any] = {"metavar": "SECONDS", "type": _positive}
 
 def _reporting(run: _Run) -> _Run:
     def reported(options: argparse.Namespace) -> int | None:
+        from constructs_lib.operations.errors import OperationError
+
         try:
             return run(options)
         except OperationError as error:
@@ -97,6 +98,7 @@ def _reporting(run: _Run) -> _Run:
 def _status(options: argparse.Namespace) -> int:
     from constructs_lib.operations import status_formats
     from constructs_lib.operations.deployed import clusters_in, find_cluster
+    from constructs_lib.operations.errors import OperationError
     from constructs_lib.operations.status import statuses
 
     folder = Path(options.output_dir)

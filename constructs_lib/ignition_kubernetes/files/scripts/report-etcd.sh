@@ -2,13 +2,26 @@
 # Publishes etcd's state in a ConfigMap, since nothing but the control plane can reach etcd.
 set -euo pipefail
 
-export KUBECONFIG=/etc/kubernetes/admin.conf
 pki=/etc/kubernetes/pki
 client=$pki/apiserver-etcd-client
 config_maps=/api/v1/namespaces/kube-system/configmaps
 pause=15
 # For each question. A node that is busy starting its pods is slow to ask.
 seconds=10
+
+# Sets api, and administrator to a file with the certificate and the key. The calls are curl's, as
+# kubectl would take much longer to start each time.
+read_kubeconfig() {
+  local fields settings server certificate key name
+  fields="{..server} {..client-certificate-data} {..client-key-data} {..tls-server-name}"
+  settings=$(kubectl --kubeconfig=/etc/kubernetes/admin.conf config view --raw \
+    --output=jsonpath="$fields")
+  read -r server certificate key name <<<"$settings"
+  api=https://${name:-127.0.0.1}:${server##*:}
+  administrator=$(mktemp)
+  printf '%s\n' "$(base64 --decode <<<"$certificate")" "$(base64 --decode <<<"$key")" \
+    >"$administrator"
+}
 
 encoded() {
   printf %s "$1" | base64 --wrap=0
@@ -62,24 +75,29 @@ config_map() {
     "$(encoded "$time")" "$(encoded "$members")" "$(encoded "$boots")" "$(encoded "$probes")"
 }
 
+# Arguments: the method, the path, and then curl's own.
+# It has a user agent of its own, because the API indents its JSON for curl's.
 call() {
-  kubectl "$1" --raw="$2" --request-timeout=20s "${@:3}"
+  curl --silent --show-error --fail --noproxy '*' --max-time 20 --connect-to ::127.0.0.1: \
+    --cacert "$pki/ca.crt" --cert "$administrator" --user-agent report-etcd \
+    --header 'Content-Type: application/json' --request "$1" "${@:3}" "$api$2"
 }
 
 publish() {
   local version time boots members probes
-  version=$(call get "$config_maps/etcd-report" |
+  version=$(call GET "$config_maps/etcd-report" |
     grep --only-matching '"resourceVersion":"[0-9]*' | cut -d '"' -f 4)
   time=$EPOCHSECONDS
   ask_the_cluster || return
   probes=$(probe_each_member)
   if [[ -n $version ]]; then
-    config_map | call replace "$config_maps/etcd-report" --validate=false --filename=-
+    config_map | call PUT "$config_maps/etcd-report" --data-binary @-
   else
-    config_map | call create "$config_maps" --filename=-
+    config_map | call POST "$config_maps" --data-binary @-
   fi
 }
 
+read_kubeconfig
 while true; do
   publish >/dev/null || true
   sleep "$pause"
