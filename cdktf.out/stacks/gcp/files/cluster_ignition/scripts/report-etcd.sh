@@ -2,18 +2,33 @@
 # Publishes etcd's state in a ConfigMap, since nothing but the control plane can reach etcd.
 set -euo pipefail
 
-export KUBECONFIG=/etc/kubernetes/admin.conf
 pki=/etc/kubernetes/pki
 client=$pki/apiserver-etcd-client
 config_maps=/api/v1/namespaces/kube-system/configmaps
 pause=15
+# For each question. A node that is busy starting its pods is slow to ask.
+seconds=10
+
+# Sets api, and administrator to a file with the certificate and the key. The calls are curl's, as
+# kubectl would take much longer to start each time.
+read_kubeconfig() {
+  local fields settings server certificate key name
+  fields="{..server} {..client-certificate-data} {..client-key-data} {..tls-server-name}"
+  settings=$(kubectl --kubeconfig=/etc/kubernetes/admin.conf config view --raw \
+    --output=jsonpath="$fields")
+  read -r server certificate key name <<<"$settings"
+  api=https://${name:-127.0.0.1}:${server##*:}
+  administrator=$(mktemp)
+  printf '%s\n' "$(base64 --decode <<<"$certificate")" "$(base64 --decode <<<"$key")" \
+    >"$administrator"
+}
 
 encoded() {
   printf %s "$1" | base64 --wrap=0
 }
 
 ask() {
-  curl --silent --fail --noproxy '*' --max-time 5 --cacert "$pki/etcd/ca.crt" \
+  curl --silent --fail --noproxy '*' --max-time "$seconds" --cacert "$pki/etcd/ca.crt" \
     --cert "$client.crt" --key "$client.key" "$@"
 }
 
@@ -38,8 +53,8 @@ probe() {
   local versions end health=healthy
   versions=$(ask "$1/version") || return 0
   ask "$1/health" >/dev/null || health=unhealthy
-  end=$(timeout 5 openssl s_client -connect "${1#https://}" -cert "$client.crt" \
-    -key "$client.key" </dev/null 2>/dev/null | openssl x509 -noout -enddate)
+  end=$(timeout "$seconds" openssl s_client -connect "${1#https://}" -CAfile "$pki/etcd/ca.crt" \
+    -cert "$client.crt" -key "$client.key" </dev/null 2>/dev/null | openssl x509 -noout -enddate)
   printf '%s\t%s\t%s\t%s\n' "$1" "$health" "$versions" "${end#*=}"
 }
 
@@ -60,24 +75,29 @@ config_map() {
     "$(encoded "$time")" "$(encoded "$members")" "$(encoded "$boots")" "$(encoded "$probes")"
 }
 
+# Arguments: the method, the path, and then curl's own.
+# It has a user agent of its own, because the API indents its JSON for curl's.
 call() {
-  kubectl "$1" --raw="$2" --request-timeout=20s "${@:3}"
+  curl --silent --show-error --fail --noproxy '*' --max-time 20 --connect-to ::127.0.0.1: \
+    --cacert "$pki/ca.crt" --cert "$administrator" --user-agent report-etcd \
+    --header 'Content-Type: application/json' --request "$1" "${@:3}" "$api$2"
 }
 
 publish() {
   local version time boots members probes
-  version=$(call get "$config_maps/etcd-report" |
+  version=$(call GET "$config_maps/etcd-report" |
     grep --only-matching '"resourceVersion":"[0-9]*' | cut -d '"' -f 4)
   time=$EPOCHSECONDS
   ask_the_cluster || return
   probes=$(probe_each_member)
   if [[ -n $version ]]; then
-    config_map | call replace "$config_maps/etcd-report" --validate=false --filename=-
+    config_map | call PUT "$config_maps/etcd-report" --data-binary @-
   else
-    config_map | call create "$config_maps" --filename=-
+    config_map | call POST "$config_maps" --data-binary @-
   fi
 }
 
+read_kubeconfig
 while true; do
   publish >/dev/null || true
   sleep "$pause"
