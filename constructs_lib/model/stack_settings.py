@@ -27,12 +27,19 @@ def _belongs_in(variable: str) -> BeforeValidator:
     return BeforeValidator(refuse)
 
 
+def _refuse_block_of_tags(tags: Any) -> Any:
+    if isinstance(tags, dict) and isinstance(tags.get("tags"), dict):
+        raise ValueError("must hold the tags themselves, with no tags = around them")
+    return tags
+
+
 _Bucket = Annotated[Text, matching(r"[a-z0-9][a-z0-9._-]{1,221}", "a bucket's bare name")]
 _Prefix = Annotated[KnownText, Field(description="Folder for the state of each stack.")]
 _TagKey = Annotated[
     Text, matching(r"(?!(?i:aws):).{1,128}", "at most 128 characters that do not start with aws:")
 ]
 _TagValue = Annotated[Text, matching(r"(?s).{0,256}", "at most 256 characters"), Deferred]
+_Tags = Annotated[dict[_TagKey, _TagValue], BeforeValidator(_refuse_block_of_tags)]
 
 
 class _AwsLogin(Config):
@@ -110,7 +117,7 @@ def _settings_with_tokens(settings: Config, prefix: str = "") -> Iterator[str]:
 
 class AwsSettings(_AwsLogin):
     allowed_account_ids: list[Text] | None = None
-    default_tags: dict[_TagKey, _TagValue] | None = Field(
+    default_tags: _Tags | None = Field(
         None, description="Tags for all that the provider makes."
     )
 
