@@ -1,7 +1,7 @@
 """The reserved `stack` key: where state lives, how providers connect, and what is written."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
@@ -11,7 +11,6 @@ from constructs_lib.model.aws_roles import AssumedRole
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.errors import Problem
 from constructs_lib.model.fields import Deferred, HttpUrl, KnownText, NonEmptyText, Text, matching
-from constructs_lib.model.lists import AsSet
 from constructs_lib.model.secrets import SECRET_ERROR
 from constructs_lib.model.tokens import has_token
 
@@ -117,9 +116,7 @@ def _settings_with_tokens(settings: Config, prefix: str = "") -> Iterator[str]:
 
 class AwsSettings(_AwsLogin):
     allowed_account_ids: list[Text] | None = None
-    default_tags: _Tags | None = Field(
-        None, description="Tags for all that the provider makes."
-    )
+    default_tags: _Tags | None = Field(None, description="Tags for all that the provider makes.")
 
     @rule
     def _role_is_in_an_allowed_account(self) -> Iterator[Problem]:
@@ -161,12 +158,14 @@ class ProviderSettings(Config):
 
 
 class StackSettings(Config):
+    advice_for_unknown: ClassVar[Mapping[str, str]] = {
+        "extends": "it is for cluster files",
+        "variables": "in Python, give the input the token of a TerraformVariable",
+    }
+
     backend: Backend | None = Field(None, description="Where state lives. Default: local.")
     providers: ProviderSettings | None = Field(None, description="How providers connect.")
     module: bool = Field(False, description="Write a child module for HCL to call, not a root.")
-    variables: Annotated[list[KnownText], AsSet] = Field(
-        [], description="The inputs that become Terraform variables."
-    )
 
     @rule
     def _module_leaves_settings_to_its_caller(self) -> Iterator[Problem]:

@@ -9,7 +9,8 @@ from pydantic import Field, ValidationError
 from constructs_lib.model.base import Config
 from constructs_lib.model.documents.tree import KeyPath
 from constructs_lib.model.errors import InputError, Problem
-from constructs_lib.model.fields import OneOrMany
+from constructs_lib.model.fields import KnownText, OneOrMany
+from constructs_lib.model.lists import AsSet
 from constructs_lib.model.referenced_files import FileContext
 from constructs_lib.model.stack_settings import ProviderSettings, StackSettings
 from constructs_lib.stacks.file_formats import stack_name
@@ -24,11 +25,14 @@ _Config = TypeVar("_Config", bound=Config)
 
 
 class FileSettings(StackSettings):
-    """What is not the module's."""
+    """Where state lives, how providers connect, and what the file inherits and exposes."""
 
     # Already merged away when this is checked. It is here for the schema and for suggestions.
     extends: Annotated[list[str], OneOrMany] = Field(
         [], description="Files to inherit from, relative to this one. Later ones win."
+    )
+    variables: Annotated[list[KnownText], AsSet] = Field(
+        [], description="The inputs that become Terraform variables."
     )
 
 

@@ -67,7 +67,9 @@ def test_s3_state_is_locked_stored_and_shared_under_the_role(project, moto):
     requests = map(json.loads, recorder(url, "download").splitlines())
     to_bucket = [each for each in requests if each["url"].startswith(f"{url}/state")]
     # The key of a role's session starts with ASIA.
-    signers = {re.search("Credential=(.{4})", it["headers"]["Authorization"])[1] for it in to_bucket}
+    signers = {
+        re.search("Credential=(.{4})", it["headers"]["Authorization"])[1] for it in to_bucket
+    }
     assert signers == {"ASIA"}
     assert {"PUT", "DELETE"} <= {it["method"] for it in to_bucket if ".tflock" in it["url"]}
 

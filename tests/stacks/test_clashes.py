@@ -26,6 +26,7 @@ GOOGLE_APART = {
     "dns_domain": "other.example.com",
     "etcd_addresses": ["10.0.0.21", "10.0.0.22", "10.0.0.23"],
 }
+METRICS = {"metrics_server": True}
 K3S_STORE = {"cluster_etcd_s3": {"bucket": "snapshots"}}
 STORE = {"etcd_snapshots": {"endpoint": "https://s3.example.com", "bucket": "snapshots"}}
 
@@ -75,7 +76,7 @@ STORE = {"etcd_snapshots": {"endpoint": "https://s3.example.com", "bucket": "sna
         ("ignition_kubernetes", {}, {}, []),
         ("ignition_kubernetes", STORE, STORE, ["etcd_snapshots.folder"]),
         ("ignition_kubernetes", STORE, STORE | {"cluster_name": "other"}, []),
-        ("ignition_kubernetes", {"addons": {}}, {"metrics_server": True}, ["internal_endpoint"]),
+        ("ignition_kubernetes", METRICS, METRICS, ["internal_endpoint"]),
         ("flannel", {}, {}, []),
         (
             "flannel",

@@ -130,7 +130,9 @@ def test_a_mistake_is_named_once_in_the_file_that_set_it(project):
 def test_a_shared_file_that_cannot_be_used_is_named_once(project, shared, start):
     project.write("shared/base.json", FLANNEL).write("shared/org.yaml", shared)
     for name in "ab":
-        project.write(f"flannel/{name}.json", extending("../shared/base.json", "../shared/org.yaml"))
+        project.write(
+            f"flannel/{name}.json", extending("../shared/base.json", "../shared/org.yaml")
+        )
 
     (line,) = refusal(project)
 
@@ -170,7 +172,9 @@ def test_a_path_starts_from_the_file_that_has_it_even_if_another_has_the_same(pr
     for place in ("shared", "talos_aws"):
         project.write(f"{place}/patch.yaml", patch(place))
         project.write(f"{place}/values.yaml", {"from": place})
-        project.write(f"{place}/web/Chart.yaml", f"apiVersion: v2\nname: {place[:5]}\nversion: 1.0.0")
+        project.write(
+            f"{place}/web/Chart.yaml", f"apiVersion: v2\nname: {place[:5]}\nversion: 1.0.0"
+        )
     addon = {"chart": "./web", "values_files": ["values.yaml"]}
     shared = {"config_patch_files": ["patch.yaml"], "addons": {"theirs": addon}}
     own = {"control_plane": {"config_patch_files": ["patch.yaml"]}, "addons": {"mine": addon}}
@@ -184,7 +188,10 @@ def test_a_path_starts_from_the_file_that_has_it_even_if_another_has_the_same(pr
     assert config.addons["mine"].merged_values == {"from": "talos_aws"}
     project.synth()
     charts = [text for path, text in project.files("a-addons").items() if "Chart.yaml" in path]
-    assert [sum(f"name: {name}" in text for text in charts) for name in ("share", "talos")] == [1, 1]
+    assert [sum(f"name: {name}" in text for text in charts) for name in ("share", "talos")] == [
+        1,
+        1,
+    ]
 
 
 def test_a_null_with_nothing_to_unset_still_reaches_helm(project):
@@ -216,7 +223,12 @@ def test_the_schema_asks_less_of_a_file_that_extends_or_is_shared():
     part = {"tags": {"team": None}, "region": None, "stack": backend}
     extends = part | {"stack": backend | {"extends": [ORG]}}
 
-    assert [whole.is_valid(each) for each in (TALOS, extends, part, {})] == [True, True, False, False]
+    assert [whole.is_valid(each) for each in (TALOS, extends, part, {})] == [
+        True,
+        True,
+        False,
+        False,
+    ]
     assert shared.is_valid(part)
     for mistake in ({"regoin": "a"}, {"worker_groups": [{"nmae": "a"}]}, {"stack": {"extends": 1}}):
         assert not whole.is_valid(extends | mistake), json.dumps(mistake)

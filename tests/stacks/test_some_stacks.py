@@ -7,12 +7,14 @@ import shutil
 import sys
 
 import pytest
+from cdktf import Annotations, TerraformOutput, TerraformStack
 
+from constructs_lib import ClusterStack
 from constructs_lib.model.errors import InputError
 from constructs_lib.stacks.cluster_folder import read_clusters_around
 from constructs_lib.stacks.fleet import Fleet
 from tests.stacks.fleets import FLANNEL, TALOS, clusters_of, example, write_files_shown_in
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, run
 from tests.support.project import read_tree
 
 NO_NODE = {"JSII_NODE": "/nonexistent"}
@@ -27,12 +29,12 @@ def synth(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.setenv("CDKTF_OUTDIR", str(project.out))
 
-    def run(*named, own_code=None):
+    def synth_in_process(*named, own_code=None):
         clusters = clusters_of(project)
         fleet = Fleet(project.folder / "clusters", list(clusters.values()), clusters.keys())
         fleet.synth(named, own_code)
 
-    return run
+    return synth_in_process
 
 
 def listed(project):
@@ -56,8 +58,6 @@ def test_one_stack_and_its_addons_change_as_in_a_full_synth_and_nothing_else(pro
 
 
 def test_the_manifest_has_the_bytes_that_cdktf_writes(project, synth):
-    from cdktf import Annotations, TerraformStack
-
     def add(app, _=None):
         first, second = TerraformStack(app, "é"), TerraformStack(app, "10")
         second.add_dependency(first)
@@ -142,8 +142,6 @@ def test_a_damaged_manifest_is_not_written_over(project, synth):
 
 
 def test_own_code_gives_each_stack_alone_what_it_gives_all(project, synth):
-    from cdktf import TerraformOutput, TerraformStack
-
     built = []
 
     def own_code(app, clusters):
@@ -170,13 +168,11 @@ def test_own_code_gives_each_stack_alone_what_it_gives_all(project, synth):
 
 
 def test_own_code_cannot_take_the_name_of_a_file_that_is_not_built(project, synth):
-    from constructs_lib import ClusterStack
-
     project.write("flannel/a.json", FLANNEL).write("flannel/b.json", FLANNEL)
 
     with pytest.raises(InputError, match="b: is the name of two stacks"):
         synth("a", own_code=lambda app, _: ClusterStack(app, "B"))
-    with pytest.raises(InputError, match="dsn: is not a stack; did you mean dns?"):
+    with pytest.raises(InputError, match="dsn: is not a stack; did you mean dns"):
         synth("dsn", own_code=lambda app, _: ClusterStack(app, "dns"))
 
 
@@ -199,8 +195,6 @@ def test_the_app_gets_what_cdktf_would_give_it(project):
 
 @pytest.mark.parametrize("command", ["check", "review"])
 def test_nothing_of_operations_is_loaded(command):
-    from tests.support.processes import run
-
     arguments = ["cdktf.out", "cdktf.out"] if command == "review" else []
     said = run("kubesynth", command, *arguments, cwd=ROOT, env={"PYTHONPROFILEIMPORTTIME": 1})
 
@@ -239,13 +233,13 @@ def test_the_documented_commands_deploy_diff_and_find_drift(project, cluster):
     project.write("flannel/dev.json", FLANNEL | {"vxlan_id": 2})
     dev = read_tree(project.stack_folder("dev"))
 
-    def run(*command, **options):
+    def in_project(*command, **options):
         return project.run(*command, env={"KUBE_CONFIG_PATH": cluster.kubeconfig}, **options)
 
-    run(*synth)
-    assert "5 to add" in run(*diff).stdout
-    run(*deploy, "--auto-approve").stdout
-    assert run(*drift, check=False).returncode == 0
-    cluster.kubectl("-n", "kube-system", "label", "configmap", "--all", "edited=by-hand")
-    assert run(*drift, check=False).returncode == 2
+    in_project(*synth)
+    assert "5 to add" in in_project(*diff).stdout
+    in_project(*deploy, "--auto-approve")
+    assert in_project(*drift, check=False).returncode == 0
+    cluster("-n", "kube-system", "label", "serviceaccount", "flannel", "edited=by-hand")
+    assert in_project(*drift, check=False).returncode == 2
     assert read_tree(project.stack_folder("dev")) == dev
