@@ -237,7 +237,7 @@ def test_the_documented_commands_deploy_diff_and_find_drift(project, cluster):
         return project.run(*command, env={"KUBE_CONFIG_PATH": cluster.kubeconfig}, **options)
 
     in_project(*synth)
-    assert "5 to add" in in_project(*diff).stdout
+    assert "kubernetes_daemon_set_v1.flannel" in in_project(*diff).stdout
     in_project(*deploy, "--auto-approve")
     assert in_project(*drift, check=False).returncode == 0
     cluster("-n", "kube-system", "label", "serviceaccount", "flannel", "edited=by-hand")
