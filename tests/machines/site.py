@@ -43,6 +43,13 @@ class Site:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(text)
 
+    def with_its_dns(self, *command):
+        """The command, made to look up names as the machines do."""
+        settings = self.folder / "resolv.conf"
+        settings.write_text(f"nameserver {GATEWAY}\n")
+        script = 'mount --bind "$0" /etc/resolv.conf && exec "$@"'
+        return ["unshare", "--mount", "sh", "-c", script, settings, *command]
+
     def blank_disk(self, serial):
         disk = Disk(self.folder / f"{serial}.disk", serial)
         with disk.path.open("xb") as image:

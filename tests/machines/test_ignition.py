@@ -26,6 +26,7 @@ from tests.machines.firewall import close_bridge, take_dropped
 from tests.machines.network import GATEWAY
 from tests.machines.site import running_site
 from tests.support.project import Project
+from tools.machines.layout import BUSYBOX_IMAGE
 
 ADDRESSES = {"etcd": "10.0.0.11", "control": "10.0.0.21", "web": "10.0.0.31", "batch": "10.0.0.32"}
 ROLES = {"etcd": ["etcd"], "control_plane": ["control"], "worker": ["web", "batch"]}
@@ -55,6 +56,7 @@ INPUTS = {
     "extra_files": {"/etc/note": {"content": NOTE, "mode": "0640", "roles": ["worker"]}},
     "extra_units": {"copy-note.service": {"content": COPY_NOTE, "roles": ["worker"]}},
 }
+GREETING = "hello {{ .Release.Name }} ${name} %{if}"
 # It takes its time, so a node that does not wait for it cuts it short.
 ON_STOP = "sleep 5; echo gracefully >/host/ended"
 
@@ -70,7 +72,8 @@ def stack(site):
     project = Project(site.folder / "project")
     project.write("ignition_kubernetes/a.json", INPUTS | machine_inputs(site)).synth()
     facts = read_facts(project.files("a")["cluster/facts.yaml"])
-    return SimpleNamespace(facts=facts, outputs=project.terraform("a").init().apply().outputs())
+    outputs = project.terraform("a").init().apply().outputs()
+    return SimpleNamespace(project=project, facts=facts, outputs=outputs)
 
 
 @pytest.fixture(scope="module")
@@ -191,6 +194,32 @@ class TestClosedBridge:
     def test_nor_does_a_workers_pod(self, cluster):
         assert cluster.run_in("web", f"nc -w 10 {ADDRESSES['etcd']} 2379", check=False).returncode
         assert take_dropped() == {(ADDRESSES["web"], ADDRESSES["etcd"], "tcp", 2379)}
+
+
+class TestAddons:
+    def test_a_users_addon_runs_as_a_pod(self, site, stack, cluster):
+        labels = {"app": "greeter"}
+        command = ["sh", "-c", 'echo "$0"; trap exit TERM; sleep 1d & wait', GREETING]
+        container = {"name": "greeter", "image": BUSYBOX_IMAGE, "command": command}
+        template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+        manifest = {
+            "apiVersion": "apps/v1",
+            "kind": "Deployment",
+            "metadata": {"name": "greeter"},
+            "spec": {"selector": {"matchLabels": labels}, "template": template},
+        }
+        addons = {"team": {"manifests": ["manifests/team.yaml"], "namespace": "team"}}
+        project = stack.project.write("ignition_kubernetes/manifests/team.yaml", manifest)
+        values = INPUTS | machine_inputs(site) | {"addons": addons}
+        project.write("ignition_kubernetes/a.json", values)
+
+        project.run(*site.with_its_dns("cdktf", "deploy", "--auto-approve", "a", "a-addons"))
+
+        # No wait: the deploy ends only once the add-on is ready.
+        (pod,) = cluster.kubectl.get("pods", "--namespace=team")["items"]
+        assert is_ready(pod)
+        logs = cluster.kubectl("logs", "--namespace=team", pod["metadata"]["name"])
+        assert logs.stdout == f"{GREETING}\n"
 
 
 class TestFaults:
