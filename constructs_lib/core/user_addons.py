@@ -13,6 +13,7 @@ from cdktf import ITerraformDependable, TerraformResource, TerraformResourceLife
 
 from constructs_lib.core.helm_releases import Releases
 from constructs_lib.core.secret_values import sensitive_values
+from constructs_lib.core.stack import is_module
 from constructs_lib.model.addons.inputs import Addon, in_order
 from constructs_lib.model.addons.local_chart import LocalChart
 from constructs_lib.model.addons.objects import NAMESPACE, is_definition, is_namespace
@@ -71,6 +72,9 @@ def _by_name(objects: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, Any
 def _add_definition(
     releases: Releases, name: str, manifest: Mapping[str, Any]
 ) -> TerraformResource:
+    if is_module(releases.scope.stack):
+        # Terraform would spread the setting below to the machines of a cluster in the same root.
+        return _add_alone(releases, "definition", name, manifest, ())
     # Helm cannot drop a resource whose definition is gone. This makes Terraform remove a
     # definition only after it has updated the releases that used it.
     lifecycle = TerraformResourceLifecycle(create_before_destroy=True)

@@ -14,7 +14,7 @@ from constructs_lib.model.documents.tree import read_file
 from constructs_lib.model.documents.yaml_reader import read_yaml
 from constructs_lib.model.referenced_files import referenced_path
 from constructs_lib.model.secrets_policy.search import find_secrets
-from constructs_lib.model.tokens import SECRET_PREFIX
+from constructs_lib.model.tokens import NOT_SECRET, SECRET_PREFIX
 
 MAX_FILES = 1000
 
@@ -102,7 +102,8 @@ def _add_file(chart: LocalChart, path: str, file: Path) -> None:
     for found in find_secrets(text):
         raise ValueError(
             f"it holds {found.description}, which would be written to the output; give it in the "
-            "add-on's values as __TF_VAR_name__, or put __NOT_SECRET__ right before what is none"
+            f"add-on's values as __TF_VAR_name__, or add the file to {_IGNORE_FILE}. If it is no "
+            f"secret, put {NOT_SECRET} right before it"
         )
     chart.files[path] = text
 

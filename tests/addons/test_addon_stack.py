@@ -2,50 +2,15 @@
 
 import json
 import socketserver
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from cdktf import TerraformVariable
-from constructs import Construct
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
-from constructs_lib import ClusterStack
-from constructs_lib.core.addons import AddonStack
-from constructs_lib.core.scope import ModuleScope
 from constructs_lib.flannel import Flannel, FlannelConfig
-from constructs_lib.model.cluster_access import KeyPair
 from kubesynth_providers import kubernetes
-from tests.support.kubernetes import bare_cluster
+from tests.addons.support import addon_stack, cluster_for
 from tests.support.processes import serving
 
 CONFIG = FlannelConfig(cluster_cidr="10.244.0.0/16")
-
-
-def addon_stack(app):
-    stack = ClusterStack(app, "a")
-    server, authority, certificate, key = (
-        TerraformVariable(stack, name).string_value
-        for name in ("server", "authority", "certificate", "key")
-    )
-    owner = ModuleScope(Construct(stack, "cluster"))
-    return AddonStack(owner, server, authority, KeyPair(certificate, key))
-
-
-def administrator():
-    """A certificate that is its own authority."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=admin,O=system:masters")
-    now, day = datetime.now(UTC), timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    pem = serialization.Encoding.PEM
-    return KeyPair(
-        builder.sign(key, hashes.SHA256()).public_bytes(pem).decode(),
-        key.private_bytes(
-            pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        ).decode(),
-    )
 
 
 def pointing_at(address, kubeconfig):
@@ -81,20 +46,10 @@ def test_modules_and_charts_reach_their_cluster_whatever_the_environment_names(p
     note = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "from-helm"}}
     addons.add_manifests("note", "kube-system", [note])
     app.synth()
-    admin, callers = administrator(), []
-    (tmp_path / "clients.crt").write_text(admin.certificate)
+    callers = []
     other = socketserver.TCPServer(("127.0.0.1", 0), lambda *call: callers.append(call[1]))
 
-    with bare_cluster(tmp_path, f"--client-ca-file={tmp_path}/clients.crt") as ours, serving(other):
-        project.terraform(
-            "a",
-            TF_VAR_server=json.loads(ours.kubeconfig.read_text())["clusters"][0]["cluster"][
-                "server"
-            ],
-            TF_VAR_authority=(tmp_path / "apiserver.crt").read_text(),
-            TF_VAR_certificate=admin.certificate,
-            TF_VAR_key=admin.key,
-        ).init().apply()
+    with cluster_for(project, tmp_path) as ours, serving(other):
         env = pointing_at(f"https://127.0.0.1:{other.server_address[1]}", tmp_path / "other")
 
         def with_only(*names):
