@@ -26,8 +26,8 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 
 _GENERATED = re.compile(r"(<!-- (\w+): (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _SAMPLE_EDIT = {"kubernetes_api_allowed_cidr": "0.0.0.0/0", "workers_count": 1}
-# Its inputs are those of another module, whose page lists them.
-_LISTED_ELSEWHERE = "ignition."
+# The inputs inside these are another module's, or the same in every module.
+_LISTED_ELSEWHERE = ("ignition.", "addons.", "oidc_login.")
 _EFFECTS = {
     "in_place": "in place",
     "new_nodes": "new nodes",
@@ -41,11 +41,19 @@ _TYPE_NAMES = {str: "string", int: "number", float: "number", bool: "bool", Secr
 
 
 def input_table(package: str) -> str:
+    return _table(package, lambda path: not path.startswith(_LISTED_ELSEWHERE))
+
+
+def shared_input_table(name: str) -> str:
+    return _table("ignition_kubernetes", lambda path: path.startswith(f"{name}."))
+
+
+def _table(package: str, is_listed: Callable[[str], bool]) -> str:
     header = ["| Input | Type | Default | An edit | Meaning |", "|---|---|---|---|---|"]
     rows = (
         _row(path, field, edit)
         for path, field, edit in classified_inputs(PACKAGES[package].config_class())
-        if not path.startswith(_LISTED_ELSEWHERE)
+        if is_listed(path)
     )
     return "\n".join([*header, *rows]) + "\n"
 
@@ -110,6 +118,7 @@ GENERATORS: dict[str, Callable[[str], str]] = {
     "graph": picture,
     "inputs": input_table,
     "review": sample_review,
+    "shared": shared_input_table,
 }
 
 
