@@ -8,6 +8,8 @@ from typing import Any
 
 from constructs_lib.model.tokens import CDKTF_TOKEN, DEPLOY_SECRET, SCALAR_TOKEN
 
+# Most strings are plain words or hold only tokens, and are templates as they stand.
+_MAY_NEED_ESCAPES = re.compile(r"[%\r\ufeff]|\$(?!\{TfToken\[[\w:.-]+\]\})")
 _SIGNS_BEFORE_BRACE = re.compile(r"(?<![$%])[$%]++(?=\{|\Z)")
 _SIGNS_AT_END = re.compile(r"(?<![$%])[$%]++\Z")
 _LONE_RETURN = re.compile(r"(?<![$%])([$%]*+)\r(?!\n)")
@@ -66,7 +68,9 @@ def _escape(literal: str) -> str:
 def as_text(value: Any) -> Any:
     """`value` with each string in it, at any depth, made safe to hand to CDKTF."""
     if isinstance(value, str):
-        return template(value)
+        return template(value) if _MAY_NEED_ESCAPES.search(value) else value
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, Expression):
         return f"${{{_with_secrets_quoted(value.source)}}}"
     if isinstance(value, list | tuple):
@@ -89,12 +93,13 @@ def _with_secrets_quoted(source: str) -> str:
 
 def texts_in(value: Any) -> Iterator[str]:
     """Each string that `as_text` would treat as text."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from texts_in(item)
-    elif isinstance(value, Mapping):
-        yield from texts_in([*value, *value.values()])
-    elif hasattr(value, "__jsii_name_mapping__"):
-        yield from texts_in(value._values)
+    waiting = [value]
+    for item in waiting:
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, list | tuple):
+            waiting += item
+        elif isinstance(item, Mapping):
+            waiting += [*item, *item.values()]
+        elif hasattr(item, "__jsii_name_mapping__"):
+            waiting += item._values.values()

@@ -1,6 +1,8 @@
 """Serializers for the side files, in a form that diffs well."""
 
+import functools
 import json
+import pickle
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,8 +37,14 @@ def write_compact_yaml(document: Any) -> str:
 
 
 def _dump(documents: Sequence[Any], default_flow_style: bool | None) -> str:
+    return _dump_once(pickle.dumps(documents), default_flow_style)
+
+
+@functools.lru_cache(maxsize=512)
+def _dump_once(pickled: bytes, default_flow_style: bool | None) -> str:
+    """Most documents are the same in every cluster, and pickling one is far quicker than this."""
     return yaml.dump_all(
-        documents,
+        pickle.loads(pickled),
         Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import cdktf
+import constructs
 import jsii
 from jsii._kernel import _get_overides, _make_reference_for_native
 from jsii._kernel.types import ObjRef
@@ -25,6 +26,8 @@ _ELEMENTS = (
 )
 _SCALARS = {str, int, float, bool, type(None)}
 _NO_RESULT = ""
+# For what never changes: a construct's place in the tree.
+_get_once = functools.cache(jsii.kernel.get)
 
 
 def make_promises(post: Callable[[dict[str, Any]], None]) -> None:
@@ -55,6 +58,8 @@ class _Calls:
     def get(self, target: Any, name: str) -> Any:
         if name in _text_members(target.__class__) and self._has_address(target):
             return self._promise("get", objref=_reference(target), property=name)
+        if name == "node" or (isinstance(target, constructs.Node) and name in ("id", "path")):
+            return _get_once(target, name)
         return jsii.kernel.get(target, name)
 
     def invoke(self, target: Any, method: str, arguments: list[Any] | None = None) -> Any:
