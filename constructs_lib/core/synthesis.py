@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jsii
 import pydantic_core
@@ -96,6 +96,19 @@ class ManagedStack(Construct):
         return RenderedStack(self.name, terraform, {**files, **copied})
 
 
+def render_cluster_app(app: App, scratch: Path) -> list[RenderedStack]:
+    """For an app with one cluster file's stacks and no more. Its manifest is left in `scratch`."""
+    cluster, *addons = stacks = cast(list[TerraformStack], app.node.children)
+    # Preparing a stack resolves all of it, to find tokens of other stacks. This one has none.
+    cluster.ensure_backend_exists()
+    for stack in addons:
+        stack.prepare_stack()
+    manifest = Manifest(app.manifest.version, str(scratch), app.hcl_output)
+    rendered = _render(list(map(managed, stacks)), _Session(str(scratch), manifest, False))
+    manifest.write_to_file()
+    return rendered
+
+
 def write_app(app: App, only: Collection[str] | None = None) -> None:
     """As `app.synth()`, but it can leave out all stacks except those with the ids in `only`."""
     stacks, ours = _stacks_of(app)
@@ -139,15 +152,21 @@ def _write(
     session: ISynthesisSession,
     only: Collection[str] | None = None,
 ) -> None:
-    # Before any is rendered, as a provider's settings can add outputs to another stack.
-    for stack in ours:
-        stack.providers.create()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "stacks").mkdir()
         scratch = _Session(folder, session.manifest, session.skip_validation)
-        rendered = [stack.render(scratch) for stack in ours if only is None or stack.name in only]
+        rendered = _render(ours, scratch, only)
         clusters_folder = app.node.try_get_context(CLUSTERS_FOLDER)
         update_output(Path(session.outdir), rendered, names, clusters_folder, only=only)
+
+
+def _render(
+    ours: Collection[ManagedStack], scratch: "_Session", only: Collection[str] | None = None
+) -> list[RenderedStack]:
+    # Before any is rendered, as a provider's settings can add outputs to another stack.
+    for stack in ours:
+        stack.providers.create()
+    return [stack.render(scratch) for stack in ours if only is None or stack.name in only]
 
 
 @jsii.implements(ISynthesisSession)

@@ -1,15 +1,20 @@
 """What a project's main.py runs."""
 
+import os
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from constructs_lib.model.errors import InputError
 from constructs_lib.process import without_garbage_collection
 from constructs_lib.stacks.app_command import take_request
-from kubesynth_providers.shortcuts import start_node, take_shortcuts
+from kubesynth_providers.shortcuts import node_of_its_own, start_node, take_shortcuts
 
 if TYPE_CHECKING:
     from constructs_lib.stacks.fleet import OwnCode
+
+# Up to this many clusters, a second Node would take longer to start than it saves.
+_SMALL_FLEET = 15
 
 
 @without_garbage_collection()
@@ -27,8 +32,7 @@ def synth(own_code: "OwnCode | None" = None) -> None:
 def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     """No `stacks` means all of them."""
     # A user's own calls keep jsii's checks and errors, so they get no shortcuts.
-    if not own_code:
-        start_node()
+    has_own_node = not own_code and start_node()
     # Only now, so that Node boots during these imports.
     from constructs_lib.stacks.choice import choose_clusters
     from constructs_lib.stacks.cluster_folder import (
@@ -44,8 +48,9 @@ def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     else:
         clusters = read_clusters(folder)
         names = {cluster.name for cluster in clusters}
-    if not own_code:
-        take_shortcuts({each.package.provider for each in clusters if each.package.provider})
+    if has_own_node:
+        needed_soon = (cluster.package.provider for cluster in clusters[:_SMALL_FLEET])
+        take_shortcuts(dict.fromkeys(filter(None, needed_soon)))
     # Only now, because importing cdktf starts Node.
     if stacks or own_code:
         from constructs_lib.stacks.fleet import Fleet
@@ -54,4 +59,11 @@ def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     else:
         from constructs_lib.stacks.build import build
 
-        build(clusters)
+        is_worth_a_helper = has_own_node and len(clusters) > _SMALL_FLEET and os.cpu_count() != 1
+        build(clusters, for_each=_in_two_processes if is_worth_a_helper else map)
+
+
+def _in_two_processes(work: Callable[[Any], Any], clusters: Sequence[Any]) -> list[Any]:
+    from constructs_lib.stacks.two_processes import map_in_two_processes
+
+    return map_in_two_processes(work, clusters, around_helper=node_of_its_own)

@@ -1,30 +1,62 @@
 """Builds and writes one stack for each cluster."""
 
 import os
-from collections.abc import Collection, Sequence
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from cdktf import App
 from constructs import Construct
 
 from constructs_lib.core.departures import name_of_clusters_folder
+from constructs_lib.core.manifest import listed_stacks, write_manifest
+from constructs_lib.core.output_folder import RenderedStack, update_output
 from constructs_lib.core.publish import cannot_write
 from constructs_lib.core.stack import ClusterStack
-from constructs_lib.core.synthesis import CLUSTERS_FOLDER, write_app
+from constructs_lib.core.synthesis import (
+    CLUSTERS_FOLDER,
+    render_cluster_app,
+    write_app,
+)
 from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.stacks.cluster_file import Cluster
 
+# A cluster's stacks, and their entries in the manifest.
+_Rendered = tuple[list[RenderedStack], dict[str, Any]]
+# As `map`.
+ForEach = Callable[[Callable[[Cluster], _Rendered], Sequence[Cluster]], Iterable[_Rendered]]
 
-def build(clusters: Sequence[Cluster], outdir: Path | None = None) -> None:
-    app = new_app(clusters[0].file.parent.parent, outdir)
-    for cluster in clusters:
+
+def build(clusters: Sequence[Cluster], outdir: Path | None = None, for_each: ForEach = map) -> None:
+    """Each cluster is rendered in an app of its own, so `for_each` may use several processes.
+
+    Nothing is written until all of them are rendered.
+    """
+    outdir = outdir or _default_outdir()
+    clusters_folder = clusters[0].file.parent.parent
+
+    def render(cluster: Cluster) -> _Rendered:
+        app = new_app(clusters_folder, outdir)
         add_cluster(app, cluster)
-    write(app)
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        with _plain_errors():
+            return render_cluster_app(app, folder), listed_stacks(folder)
+
+    stacks: list[RenderedStack] = []
+    manifest: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for its_stacks, its_entries in for_each(render, clusters):
+            stacks += its_stacks
+            manifest |= its_entries
+        version = App(outdir=scratch).manifest.version
+        update_output(outdir, stacks, manifest, name_of_clusters_folder(clusters_folder, outdir))
+    write_manifest(outdir, version, manifest, keep_others=False)
 
 
 def new_app(clusters_folder: Path, outdir: Path | None = None) -> App:
-    outdir = outdir or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
+    outdir = outdir or _default_outdir()
     _make_folders(outdir)
     source = name_of_clusters_folder(clusters_folder, outdir)
     return App(outdir=str(outdir), stack_traces=False, context={CLUSTERS_FOLDER: source})
@@ -40,11 +72,21 @@ def add_cluster(app: App, cluster: Cluster) -> Construct:
 
 def write(app: App, only: Collection[str] | None = None) -> None:
     """Writes all of the app's stacks, or only those with these ids."""
-    try:
+    with _plain_errors():
         write_app(app, only)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
     except RuntimeError as error:
         # jsii hands back only the text of an error that is raised during synth.
         raise InputError(*(Problem("", line) for line in str(error).splitlines())) from error
+
+
+def _default_outdir() -> Path:
+    return Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
 
 
 def _make_folders(outdir: Path) -> None:

@@ -5,7 +5,8 @@ That is why their versions are pinned exactly. Importing the library uses nothin
 
 import functools
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from kubesynth_providers.shortcuts import argument_checks
 from kubesynth_providers.shortcuts.kernel import Kernel
@@ -25,3 +26,18 @@ def take_shortcuts(providers: Iterable[str] = ()) -> None:
             kernel.load(f"@cdktf/provider-{name}", f"cdktf_cdktf_provider_{name}")
         argument_checks.switch_off()
         kernel.hand_to_jsii()
+
+
+@contextmanager
+def node_of_its_own() -> Iterator[None]:
+    """For a process that was forked after `take_shortcuts`, and before any construct was made."""
+    from jsii._reference_map import _assembly_to_module
+
+    kernel = Kernel()
+    try:
+        for assembly, package in _assembly_to_module.items():
+            kernel.load(assembly, package)
+        kernel.hand_to_jsii()
+        yield
+    finally:
+        kernel.stop()  # a forked process skips atexit

@@ -58,7 +58,7 @@ class Kernel:
                 stderr=log,
                 env=os.environ | {"TMPDIR": self._folder.name},  # so that a kill leaves no files
             )
-        atexit.register(self._stop)
+        atexit.register(self.stop)
         for name in ("constructs", "cdktf"):
             self.load(name, name)
 
@@ -83,6 +83,14 @@ class Kernel:
         make_promises(channel.post)
         lazy.node_is_hooked = True
 
+    def stop(self) -> None:
+        atexit.unregister(self.stop)
+        if not self._is_in_use:
+            self._process.kill()  # after a mistake in a cluster file, nobody should wait for it
+        sys.stderr.write(self._wait())
+        self._connection.close()
+        self._folder.cleanup()
+
     def _why_it_stopped(self, had_started: bool) -> str:
         said = self._wait().strip()
         if had_started:
@@ -106,13 +114,6 @@ class Kernel:
         said = self._log.read_text(errors="replace")
         self._log.write_text("")
         return said
-
-    def _stop(self) -> None:
-        if not self._is_in_use:
-            self._process.kill()  # after a mistake in a cluster file, nobody should wait for it
-        sys.stderr.write(self._wait())
-        self._connection.close()
-        self._folder.cleanup()
 
 
 def _folder_of(package: str) -> Path:
