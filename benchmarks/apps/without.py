@@ -1,47 +1,43 @@
 """Does what main.py does, but without the one shortcut that its argument names."""
 
 import gc
-import importlib
+import os
 import sys
 from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
 
+from constructs_lib.stacks import app
 from kubesynth_providers.shortcuts import argument_checks, kernel
 
 
-def _emptied(module: object, function: str) -> Callable[[], None]:
-    return lambda: setattr(module, function, lambda: None)
+def _giving(result: object, module: object, function: str) -> Callable[[], None]:
+    return lambda: setattr(module, function, lambda: result)
 
 
 def _not_preloaded(script: str) -> Callable[[], None]:
     return lambda: kernel.PRELOADS.remove(script)
 
 
-def _with_channel(name: str, value: object) -> Callable[[], None]:
-    def start_for_jsii() -> None:
-        # Importing the channel imports jsii, which must not come before the kernel's start.
-        running = kernel.Kernel()
-        channel = importlib.import_module("kubesynth_providers.shortcuts.channel")
-        setattr(channel, name, value)
-        running.hand_to_jsii()
-
-    return lambda: setattr(kernel, "start_for_jsii", start_for_jsii)
+def _no_promises() -> None:
+    # Importing the real module this early would start jsii's own Node.
+    stand_in: Any = SimpleNamespace(make_promises=lambda post: None)
+    sys.modules["kubesynth_providers.shortcuts.promises"] = stand_in
 
 
-AT_START = {
-    "our own start of the kernel": _emptied(kernel, "start_for_jsii"),
-    "switching off the argument checks": _emptied(argument_checks, "switch_off"),
-    "the lazy zip library": _not_preloaded("lazy_zip.js"),
-    "dropping source maps": _not_preloaded("no_source_maps.js"),
-    "pausing garbage collection": _emptied(gc, "disable"),
+IN_ANY_RUN = {
+    "Nothing": lambda: None,
+    "All of them": _giving(None, app, "start_node"),
+    "Starting Node before the files are read": _giving(True, app, "start_node"),
+    "Not waiting for Node": _no_promises,
+    "Switching off the argument checks": _giving(None, argument_checks, "switch_off"),
+    "The lazy zip library": _not_preloaded("lazy_zip.js"),
+    "Dropping source maps": _not_preloaded("no_source_maps.js"),
+    "Dropping tokens' call stacks": _not_preloaded("no_token_stacks.js"),
+    "Pausing garbage collection": _giving(None, gc, "disable"),
 }
-ON_EACH_CALL = {
-    "dropping tokens' call stacks": _not_preloaded("no_token_stacks.js"),
-    "sending void calls unanswered": _with_channel("VOID_METHODS", set()),
-    "skipping the second walk of arguments": _with_channel("skip_second_walk", lambda _: None),
-}
+IN_A_FLEET = {"The second process": _giving(1, os, "cpu_count")}
 
 if __name__ == "__main__":
-    from constructs_lib.stacks.app import synth
-
-    (AT_START | ON_EACH_CALL)[sys.argv[1]]()
-    synth()
+    (IN_ANY_RUN | IN_A_FLEET)[sys.argv[1]]()
+    app.synth()

@@ -4,12 +4,22 @@ import shutil
 import sys
 
 import pytest
+from cdktf import App
 
+from constructs_lib.core.synthesis import CLUSTERS_FOLDER
+from constructs_lib.stacks.build import add_cluster
+from constructs_lib.stacks.cluster_folder import read_clusters
 from kubesynth_providers.shortcuts.kernel import node_command
 from tests.support.processes import ROOT, run
 from tests.support.project import read_tree
 
 SMALLEST = {"cluster_cidr": "10.244.0.0/16"}
+IN_TWO_PROCESSES = """
+import os
+from constructs_lib.stacks import app
+app._SMALL_FLEET, os.cpu_count = 1, lambda: 2
+app.synth()
+"""
 WITH_SHORTCUTS = """
 from kubesynth_providers.shortcuts import take_shortcuts
 take_shortcuts()
@@ -26,15 +36,26 @@ def wrapped_node(project, before="", options=""):
     return {"JSII_NODE": script}
 
 
-def test_all_five_modules_give_the_same_output_without_them(project):
+def test_all_five_modules_give_the_same_output_however_they_are_built(project):
     """In this process jsii runs as shipped, with the bindings' own type checks."""
     shutil.copytree(ROOT / "clusters", project.folder / "clusters")
-    without = read_tree(project.synth().out)
-    shutil.rmtree(project.out)
+    app = App(outdir=str(project.out), context={CLUSTERS_FOLDER: "clusters"})
+    for cluster in read_clusters(project.folder / "clusters"):
+        add_cluster(app, cluster)
+    app.synth()
+    by_cdktf = read_tree(project.out)
+    scratch, starts = project.folder / "scratch", project.folder / "starts"
+    scratch.mkdir()
+    env = wrapped_node(project, f'echo >> "{starts}"') | {"TMPDIR": scratch}
 
-    project.run_main()
+    for processes, program in enumerate(["import main", IN_TWO_PROCESSES], 1):
+        shutil.rmtree(project.out)
+        starts.write_text("")
+        project.run(sys.executable, "-c", program, env=env)
 
-    assert read_tree(project.out) == without
+        assert read_tree(project.out) == by_cdktf
+        assert len(starts.read_text()) == processes
+        assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,12 @@ class Kernel:
 
     def stop(self) -> None:
         atexit.unregister(self.stop)
-        if not self._is_in_use:
-            self._process.kill()  # after a mistake in a cluster file, nobody should wait for it
-        sys.stderr.write(self._wait())
+        if self._is_in_use:
+            sys.stderr.write(self._wait())
+        else:
+            # As after a mistake in a cluster file. jsii's cache recovers from a kill.
+            self._process.kill()
+            self._process.wait()
         self._connection.close()
         self._folder.cleanup()
 

@@ -1,4 +1,4 @@
-"""An Ignition cluster's real state, and a real API server that knows many nodes of it."""
+"""`kubesynth status` on an Ignition cluster's real state, and a real API server with many nodes."""
 
 import json
 import subprocess
@@ -10,30 +10,50 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import projects
+from benchmarks.bench import KUBESYNTH, Bench
+from benchmarks.measure import Command
 from constructs_lib.model.ignition_nodes import STAMP
 from constructs_lib.operations.api import Api
 from constructs_lib.operations.flatcar.stamps import file_in
 from constructs_lib.operations.registrations import NODES
 from tests.support.kubernetes import bare_cluster
-from tools.layout import MIRROR, VENV_BIN
+from tools.layout import MIRROR, TOOLS_BIN, VENV_BIN
 
-STACK = "c0"
+_STACK = "c0"
 _CONDITIONS = ("MemoryPressure", "DiskPressure", "PIDPressure", "Ready")
 
 
+def status(bench: Bench) -> None:
+    count = bench.sizes.many_workers
+    with _running_cluster(bench.folder / "status", count) as (project, kubeconfig):
+        cache = f"--cache-dir={project / 'kubectl-cache'}"
+        nodes = [f"--kubeconfig={kubeconfig}", cache, "get", "nodes", "--output=json"]
+        outputs = [f"-chdir=cdktf.out/stacks/{_STACK}", "output", "-json"]
+        ours, kubectl, terraform = (
+            bench.time(Command(arguments, project)).times_empty
+            for arguments in (
+                [KUBESYNTH, "status", _STACK],
+                [TOOLS_BIN / "kubectl", *nodes],
+                [VENV_BIN / "terraform", *outputs],
+            )
+        )
+    title = f"`status` of {count} nodes, times `kubectl get nodes -o json` plus `terraform output`"
+    bench.at_most(title, ours / (kubectl + terraform), 2)
+
+
 @contextmanager
-def running_cluster(folder: Path, node_count: int) -> Iterator[tuple[Path, Path]]:
+def _running_cluster(folder: Path, node_count: int) -> Iterator[tuple[Path, Path]]:
     """Gives the project, and a kubeconfig."""
     project = projects.single(folder, "ignition_kubernetes")
     subprocess.run([sys.executable, "main.py"], cwd=project, check=True)
     for arguments in ("init", f"-plugin-dir={MIRROR}"), ("apply", "-auto-approve"):
         subprocess.run(
-            [VENV_BIN / "terraform", f"-chdir={project}/cdktf.out/stacks/{STACK}", *arguments],
+            [VENV_BIN / "terraform", f"-chdir={project}/cdktf.out/stacks/{_STACK}", *arguments],
             stdout=subprocess.DEVNULL,
             check=True,
         )
     with bare_cluster(project) as kubectl:
-        state_file = project / f"tfstate/{STACK}.tfstate"
+        state_file = project / f"tfstate/{_STACK}.tfstate"
         state = json.loads(state_file.read_text())
         state["outputs"]["admin_kubeconfig_content"]["value"] = kubectl.kubeconfig.read_text()
         state_file.write_text(json.dumps(state))
