@@ -27,6 +27,7 @@ os.environ.update(
     TF_IN_AUTOMATION="1",
     TF_INPUT="0",
     GOGC="300",  # hundreds of short Terraform runs would spend a fifth of their time collecting
+    TF_DISABLE_PLUGIN_TLS="1",  # or each would make keys for every provider that it starts
     TF_CLI_ARGS_providers_lock=f"-fs-mirror={ROOT / '.tools/plugins'}",
 )
 
