@@ -12,13 +12,12 @@ from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
 from constructs_lib.k3s_openstack.quoting import for_cloud_config
 from constructs_lib.k3s_openstack.upgrade_plans import PLAN_DEFINITION, upgrade_plans
 from constructs_lib.model.addons.chart import Chart
-from constructs_lib.model.versions import numbers_of
 
 
 def install_addons(
     stack: AddonStack, config: K3sInputs, subnet_id: str
 ) -> dict[str, TerraformResource]:
-    """Gives the Helm releases by name."""
+    """Gives the built-in Helm releases by name."""
     releases: dict[str, TerraformResource] = {}
     # What must run before an ordinary pod can start.
     groundwork: list[TerraformResource] = []
@@ -49,6 +48,7 @@ def install_addons(
             definitions=[PLAN_DEFINITION],
             after=[controller],
         )
+    stack.install(config.addons, login=config.oidc_login)
     return releases
 
 
@@ -63,7 +63,7 @@ def _restart_on_change(scope: ModuleScope, content: str) -> dict[str, Any]:
 
 def _add_cloud_config(stack: AddonStack, config: K3sInputs, content: str) -> TerraformResource:
     data = {"cloud.conf": content}
-    if config.cinder_csi and () < numbers_of(charts.cinder_csi(config).version) < (2, 24):
+    if config.cinder_csi and charts.is_older(charts.cinder_csi(config).version, 2, 24):
         data["cloud-config"] = content  # the name that older charts read
     metadata = {"name": charts.CLOUD_CONFIG_SECRET, "namespace": "kube-system"}
     manifest = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}

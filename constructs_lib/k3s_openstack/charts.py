@@ -1,5 +1,6 @@
 """The add-ons' charts, with the values that they need on k3s."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from constructs_lib.k3s_openstack.inputs.cluster import K3sInputs
@@ -10,8 +11,10 @@ from constructs_lib.model.addons.chart import Chart
 from constructs_lib.model.addons.cilium import cilium_chart
 from constructs_lib.model.addons.cilium_network import CiliumNetwork
 from constructs_lib.model.documents.writers import write_yaml
+from constructs_lib.model.errors import Problem
 from constructs_lib.model.free_form import value_at
 from constructs_lib.model.networks import is_ipv6
+from constructs_lib.model.versions import numbers_of
 from constructs_lib.model.versions.k3s import CHARTS, NEWEST, ChartVersions
 
 CLOUD_CONFIG_SECRET = "openstack-cloud-config"
@@ -67,8 +70,9 @@ def cloud_controller(config: K3sInputs) -> Chart:
         # Nodes are tainted until both the CNI and this controller have seen them.
         "tolerations": [{"operator": "Exists"}],
     }
+    version = config.cloud_controller_manager_version or _versions(config).cloud_controller
     arguments = []
-    if kubernetes_minor(config) < (1, 24):
+    if is_older(version, 2):
         arguments.append(f"--cluster-name={config.cluster_name}")  # these charts lack the value
     if config.cloud_controller_manager_cluster_cidr:
         arguments.append(f"--cluster-cidr={config.cloud_controller_manager_cluster_cidr}")
@@ -78,7 +82,7 @@ def cloud_controller(config: K3sInputs) -> Chart:
         "cloud-controller-manager",
         config.cloud_provider_repository,
         "openstack-cloud-controller-manager",
-        config.cloud_controller_manager_version or _versions(config).cloud_controller,
+        version,
         values,
     ).with_values(config.cloud_controller_manager_values)
 
@@ -106,6 +110,20 @@ def cinder_csi(config: K3sInputs) -> Chart:
     if zone and classes.get("enabled") and not classes.get("custom"):
         return chart.with_values({"storageClass": _classes_in_zone(zone, classes)})
     return chart
+
+
+def cinder_problems(config: K3sInputs) -> Iterator[Problem]:
+    if not (config.cinder_csi and own_volume_zone(config)):
+        return
+    chart = cinder_csi(config)
+    if is_older(chart.version, 1, 3, 7) and value_at(chart.values, "storageClass.custom"):
+        message = f"must be 1.3.7 or later, as {chart.version} makes no StorageClass for a zone"
+        yield Problem("cinder_csi_version", f"{message} and the volumes have one of their own")
+
+
+def is_older(chart_version: str, *numbers: int) -> bool:
+    """A version that has no numbers, such as a token, counts as new."""
+    return () < numbers_of(chart_version) < numbers
 
 
 def own_volume_zone(config: K3sInputs) -> str | None:

@@ -27,6 +27,7 @@ class K3sConfig(K3sInputs):
     _flags = rule(flag_rules.conflicts)
     _ranges = rule(flag_rules.range_problems)
     _pod_network = rule(flag_rules.pod_network_problems)
+    _cinder = rule(charts.cinder_problems)
     _extra_files = rule(boot_files.extra_file_problems)
     _user_data = rule(boot_files.size_problems)
 

@@ -1,15 +1,16 @@
 """The `K3sCluster` construct."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import cached_property
 
+from cdktf import TerraformResource
 from constructs import Construct
 
+from constructs_lib.core.addons import AddonStack, needs_addon_stack
 from constructs_lib.core.kubeconfig import kubeconfig
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
+from constructs_lib.k3s_openstack.addons import install_addons
 from constructs_lib.k3s_openstack.boot import UserData
 from constructs_lib.k3s_openstack.config import K3sConfig
 from constructs_lib.k3s_openstack.endpoints import create_endpoints
@@ -25,11 +26,6 @@ from constructs_lib.k3s_openstack.traffic import API_PORT
 from constructs_lib.model.cluster_access import ClusterAccess
 from kubesynth_providers import openstack
 
-if TYPE_CHECKING:
-    from cdktf import TerraformResource
-
-    from constructs_lib.core.addons import AddonStack
-
 # Every server's certificate has this name. It lacks an address that was added after its boot.
 _API_NAME = "kubernetes"
 
@@ -38,16 +34,17 @@ class K3sCluster(Construct):
     """Each output but `node_settings` is an attribute of the same name.
 
     The resources are under `servers`, `agents`, `server_groups`, `network`, `firewall`,
-    `load_balancer` and `releases`. `addons` is the add-on stack, or None if no add-on is on.
+    `load_balancer` and `releases`.
     """
 
     def __init__(self, scope: Construct, id: str, config: K3sConfig) -> None:
         super().__init__(scope, id)
         self.config = config
-        module = ModuleScope(self)
+        self._module = module = ModuleScope(self)
         module.use_provider(openstack.PROVIDER)
         pools = all_pools(config)
         identity = create_identity(module)
+        self._admin = identity.admin
         first_settings = FirstSettings(module, config)
 
         self.network = network = Network(module, config)
@@ -108,20 +105,20 @@ class K3sCluster(Construct):
         self._export(module)
         export_node_settings(module, config, made, user_data.s3_keys)
 
-        self.addons: AddonStack | None = None
         self.releases: dict[str, TerraformResource] = {}
-        if config.built_in_addons:
-            from constructs_lib.core.addons import AddonStack
-            from constructs_lib.k3s_openstack.addons import install_addons
-
-            self.addons = AddonStack(
-                module,
-                self.k3s_url,
-                self.cluster_ca_certificate,
-                identity.admin,
-                tls_server_name=_API_NAME,
-            )
+        if config.built_in_addons or needs_addon_stack(config.addons, config.oidc_login):
             self.releases = install_addons(self.addons, config, network.subnet_id)
+
+    @cached_property
+    def addons(self) -> AddonStack:
+        """The add-on stack. If no input needs it, the first use makes it."""
+        return AddonStack(
+            self._module,
+            self.k3s_url,
+            self.cluster_ca_certificate,
+            self._admin,
+            tls_server_name=_API_NAME,
+        )
 
     def _api_url(self) -> str:
         if balancer := self.load_balancer:

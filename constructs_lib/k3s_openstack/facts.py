@@ -42,6 +42,7 @@ def facts_of(config: K3sConfig, module_id: str) -> Facts:
         settings=settings,
         created_network=config.create_network.cidr if config.create_network else None,
         login=config.oidc_login.facts() if config.oidc_login else None,
+        addons=list(config.addons or ()),
     )
 
 

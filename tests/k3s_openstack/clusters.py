@@ -1,5 +1,12 @@
 """Inputs that the k3s tests share."""
 
+import functools
+from datetime import UTC, datetime
+
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 SMALLEST = {
     "cluster_network_id": "network-1",
     "cluster_subnet_id": "subnet-1",
@@ -10,6 +17,8 @@ PUBLIC = SMALLEST | {
     "cluster_floating_ip_pool": "public",
     "cluster_api_allowed_cidrs": ["203.0.113.0/24"],
 }
+NEW_NETWORK = {"create_network": {}, "cluster_network_id": None, "cluster_subnet_id": None}
+LOGIN = {"issuer_url": "https://id.example.com", "client_id": "kubernetes"}
 CREDENTIALS = {
     "openstack_auth_url": "https://keystone.example.com/v3",
     "openstack_region": "north",
@@ -80,3 +89,12 @@ SECRETS = {
     "TF_VAR_etcd_s3_secret_key": 's3-"secret"-canary',
     "TF_VAR_openstack_application_credential_secret": 'app-"canary";\\#<&>',
 }
+
+
+@functools.cache
+def authority():
+    """Any certificate, as PEM."""
+    key, name = Ed25519PrivateKey.generate(), x509.Name.from_rfc4514_string("CN=issuer")
+    valid = datetime(2020, 1, 1, tzinfo=UTC), datetime(2120, 1, 1, tzinfo=UTC)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).sign(key, None)
+    return certificate.public_bytes(serialization.Encoding.PEM).decode()

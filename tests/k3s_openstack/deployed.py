@@ -3,17 +3,17 @@
 import json
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from constructs_lib.model.free_form import deep_merge
 from tests.k3s_openstack.clusters import SECRETS
-from tests.k3s_openstack.mock_cloud import IMAGE_ID, SUBNET_RANGE, evaluate
+from tests.k3s_openstack.mock_cloud import EXTERNAL_NETWORKS, IMAGE_ID, SUBNET_RANGE, evaluate
 from tests.support.plans import refused_settings
 from tests.support.processes import serving
 
 
 class _Lookups(BaseHTTPRequestHandler):
-    """Keystone's login, and the two things that the stack reads: an image and a subnet."""
+    """Keystone's login, and what the stack reads: an image, a subnet and the external network."""
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
@@ -22,7 +22,10 @@ class _Lookups(BaseHTTPRequestHandler):
         self._send(201, {"token": {"catalog": catalog}})
 
     def do_GET(self):
+        asked = parse_qs(urlsplit(self.path).query)
+        names = asked.get("name", ["public"]) if asked.get("router:external") == ["true"] else []
         answers = {
+            "/v2.0/networks": {"networks": [{"id": EXTERNAL_NETWORKS[name]} for name in names]},
             "/": {"versions": [{"id": "v2.0", "status": "CURRENT"}]},
             "/v2/images": {"images": [{"id": IMAGE_ID}]},
             "/v2.0/subnets": {"subnets": [{"id": "subnet-1", "cidr": SUBNET_RANGE}]},
@@ -49,6 +52,8 @@ def lookups():
             "OS_AUTH_URL": f"http://127.0.0.1:{web.server_port}/v3",
             "OS_APPLICATION_CREDENTIAL_ID": "testing",
             "OS_APPLICATION_CREDENTIAL_SECRET": "testing",
+            # Keys for the link to each provider's process are a fifth of a small plan's time.
+            "TF_DISABLE_PLUGIN_TLS": "1",
         }
 
 

@@ -17,6 +17,7 @@ from tests.support.mocked import mocked_state, state_entry, write_state
 SUBNET_RANGE = "10.0.0.0/24"
 LOAD_BALANCER_IP = "10.0.0.200"
 IMAGE_ID = "image-by-name"
+EXTERNAL_NETWORKS = {"public": "external-1", "other": "external-2"}
 
 
 @dataclass
@@ -105,6 +106,9 @@ def evaluate(project, stack, network="10.0.0", api_floating_ip=None, **env):
           }}
           mock_data "openstack_images_image_v2" {{
             defaults = {{ id = "{IMAGE_ID}" }}
+          }}
+          mock_data "openstack_networking_network_v2" {{
+            defaults = {{ id = "{EXTERNAL_NETWORKS["public"]}" }}
           }}
           mock_data "openstack_networking_subnet_v2" {{
             defaults = {{ cidr = "{SUBNET_RANGE}" }}

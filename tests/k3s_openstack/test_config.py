@@ -3,7 +3,7 @@
 import pytest
 
 from constructs_lib.k3s_openstack import K3sConfig
-from tests.k3s_openstack.clusters import CREDENTIALS, PUBLIC, SMALLEST
+from tests.k3s_openstack.clusters import CREDENTIALS, LOGIN, NEW_NETWORK, PUBLIC, SMALLEST
 from tests.support.project import problems
 
 POOLS = "cluster_agent_node_pools"
@@ -16,6 +16,10 @@ def pool(**values):
     return {POOLS: {"a": {"size": 1, **values}}}
 
 
+def new_network(cidr):
+    return NEW_NETWORK | {"create_network": {"cidr": cidr}}
+
+
 def server_args(*arguments):
     return {SERVER_ARGS: list(arguments)}
 
@@ -24,6 +28,51 @@ def server_args(*arguments):
     ("values", "field", "complaint"),
     [
         ({"cluster_servers": 0}, "cluster_servers", "greater than or equal to 1"),
+        ({"cluster_subnet_id": None}, "cluster_subnet_id", "unless create_network"),
+        ({"create_network": True}, "cluster_network_id", "is for an existing network"),
+        (NEW_NETWORK | pool(network_id="n"), f"{POOLS}.a.network_id", "is for an existing"),
+        (
+            NEW_NETWORK | CONTROLLER | {"cloud_controller_manager_router_id": "r"},
+            "cloud_controller_manager_router_id",
+            "is for an existing",
+        ),
+        (new_network("10.42.128.0/24"), "create_network.cidr", "overlaps the pod range"),
+        (new_network("10.43.0.0/24"), "create_network.cidr", "overlaps the Service range"),
+        (NEW_NETWORK | server_args("--cluster-cidr=10.0.0.0/14"), "create_network.cidr", "pod"),
+        (
+            NEW_NETWORK
+            | {"cilium_cni": True, "cilium_cni_values": {"ipam": {"mode": "cluster-pool"}}},
+            "create_network.cidr",
+            "overlaps Cilium's pod range (10.0.0.0/8)",
+        ),
+        (
+            NEW_NETWORK | server_args("--cluster-cidr=10.42.0.0/16,fd00::/56"),
+            "create_network",
+            "IPv4",
+        ),
+        (
+            {"oidc_login": LOGIN} | server_args("--kube-apiserver-arg=--oidc-client-id=a"),
+            SERVER_ARGS,
+            "--oidc-client-id, which cannot stand beside oidc_login",
+        ),
+        (
+            {
+                "oidc_login": LOGIN,
+                "cluster_k3s_server_config": {"kube-apiserver-arg": "authentication-config=/a"},
+            },
+            "cluster_k3s_server_config",
+            "beside oidc_login",
+        ),
+        (
+            CREDENTIALS
+            | {
+                "cinder_csi": True,
+                "kubernetes_version": "1.20",
+                "cluster_data_volume_availability_zone": "b",
+            },
+            "cinder_csi_version",
+            "1.3.7 or later",
+        ),
         ({"cluster_init": False}, "cluster_init", "nothing to join"),
         ({"cluster_image_name": None}, "cluster_image_name", "is required"),
         ({"cluster_floating_ip_pool": "public"}, "cluster_api_allowed_cidrs", "is required"),

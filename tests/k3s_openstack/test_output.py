@@ -8,32 +8,10 @@ import yaml
 
 from constructs_lib.k3s_openstack import AgentNodePool
 from constructs_lib.model.facts_file import read_facts
-from tests.k3s_openstack.clusters import ADDONS, CREDENTIALS, PUBLIC, SMALLEST
+from tests.k3s_openstack.clusters import ADDONS, CREDENTIALS, LOGIN, PUBLIC, SMALLEST, authority
+from tests.k3s_openstack.edits import NODE_SETTINGS, POOLS
 from tests.support.addresses import example_addresses
-from tests.support.inputs import assert_each_input_matters
 from tests.support.project import read_tree
-
-POOLS = "cluster_agent_node_pools"
-# A value for each attribute of a pool that has a cluster-wide default.
-NODE_SETTINGS = {
-    "availability_zone": "b",
-    "subnet_id": "subnet-2",
-    "image_name": "other",
-    "image_id": "image-2",
-    "image_scsi_bus": True,
-    "flavor_name": "m1.large",
-    "boot_volume_size": 20,
-    "ephemeral_data_volume": True,
-    "data_volume_type": "fast",
-    "data_volume_size": 20,
-    "data_volume_availability_zone": "b",
-    "server_group_policy": "affinity",
-    "k3s_version": "v1.35.4+k3s1",
-    "k3s_channel": "v1.35",
-    "k3s_install_url": "https://example.com/install",
-    "instance_properties": {"a": "b"},
-    "allowed_address_cidrs": ["10.9.0.0/16"],
-}
 
 
 def synth(project, values):
@@ -290,7 +268,13 @@ def test_literal_secrets_are_never_written_or_shown(project, capsys):
 
 
 def test_a_pool_takes_the_clusters_defaults_and_overrides_each(project):
-    settings = NODE_SETTINGS | {"network_id": "network-2", "k3s_args": ["--debug"]}
+    settings = NODE_SETTINGS | {
+        "data_volume_size": 20,
+        "k3s_args": ["--debug"],
+        "k3s_channel": "v1.35",
+        "k3s_version": "v1.35.4+k3s1",
+        "server_group_policy": "affinity",
+    }
     assert settings.keys() == AgentNodePool.model_fields.keys() - {"size", "floating_ip"}
     # Each of these would hide another setting.
     for name in ("image_id", "ephemeral_data_volume", "k3s_version"):
@@ -312,104 +296,40 @@ def test_a_pool_takes_the_clusters_defaults_and_overrides_each(project):
     assert inherited != pools_part({POOLS: {"a": {"size": 1}}})
 
 
-def test_each_input_matters(project):
-    def on_pool(**values):
-        return {POOLS: {"a": values}}
+def test_the_login_reaches_only_the_servers_beside_their_own_arguments(project):
+    login = LOGIN | {"ca_certificate": authority(), "group_roles": {"ops": "view"}}
+    own = {"cluster_k3s_args": ["--kube-apiserver-arg=v=2"], POOLS: {"a": {"size": 1}}}
+    written = synth(project, SMALLEST | own | {"oidc_login": login})["locals"]
+    files = project.files("a")
+    arguments = yaml.safe_load(files["cluster/servers/config.yaml"])["kube-apiserver-arg"]
 
-    def on_file(**values):
-        return {"extra_files": {"/etc/a": values}}
-
-    def given(needs, **values):
-        return {name: (needs, {name: value}) for name, value in values.items()}
-
-    bucket = {"cluster_etcd_s3": {"bucket": "a"}}
-    s3 = {
-        "bucket": "b",
-        "endpoint": "s3.example.com",
-        "region": "b",
-        "folder": "b",
-        "schedule": "@daily",
-        "retention": 9,
+    path = "/etc/k3s-boot/oidc-ca.crt"
+    assert {"oidc-client-id=kubernetes", f"oidc-ca-file={path}", "v=2"} <= set(arguments)
+    assert files["cluster/servers/oidc-ca.crt"] == authority()
+    # The second holds what makes a running server stale.
+    assert {name for name in written if path in str(written[name])} == {
+        "cluster_servers_cloud_config",
+        "cluster_servers_boot_parts",
     }
-    values, repository = {"a": "b"}, "https://example.com/charts"
-    controller = CREDENTIALS | {"cloud_controller_manager": True}
-    edits = {
-        **given({}, **{f"cluster_{name}": value for name, value in NODE_SETTINGS.items()}),
-        **{f"{POOLS}.{name}": on_pool(**{name: value}) for name, value in NODE_SETTINGS.items()},
-        f"{POOLS}.network_id": (on_pool(subnet_id="subnet-2"), on_pool(network_id="network-2")),
-        f"{POOLS}.size": on_pool(size=2),
-        f"{POOLS}.floating_ip": on_pool(floating_ip=True),
-        f"{POOLS}.k3s_args": on_pool(k3s_args=["--debug"]),
-        **{f"cluster_etcd_s3.{k}": (bucket, {"cluster_etcd_s3": {k: v}}) for k, v in s3.items()},
-        **{
-            f"extra_files.{name}": (on_file(content="a"), on_file(**{name: value}))
-            for name, value in {"content": "b", "mode": "0755", "roles": ["worker"]}.items()
-        },
-        **given(
-            {},
-            cluster_name="other",
-            cluster_network_id="network-2",
-            kubernetes_version="v1.35",
-            cluster_servers=3,
-            cluster_server_taint=True,
-            cluster_node_domain="example.com",
-            cluster_key_pair="ops",
-            cluster_instance_stop_before_destroy=False,
-            cluster_floating_ip_pool="other",
-            cluster_server1_floating_ip=False,
-            k3s_master_load_balancer=True,
-            cluster_api_allowed_cidrs="192.0.2.0/24",
-            cluster_ssh_allowed_cidrs="192.0.2.0/24",
-            cluster_node_port_allowed_cidrs="192.0.2.0/24",
-            cluster_allow_all_node_traffic=True,
-            cluster_enable_ipv6=True,
-            cluster_k3s_args=["--debug"],
-            cluster_k3s_server_args=["--debug"],
-            cluster_k3s_agent_args=["--debug"],
-            cluster_k3s_server_config={"debug": True},
-            cluster_k3s_agent_config={"debug": True},
-            cluster_registry_mirrors={"*": repository},
-            cilium_cni=True,
-            system_upgrade_controller=True,
-        ),
-        **given({"cluster_servers": 3}, cluster_init=False, cluster_servers_floating_ip=True),
-        **given({"cluster_enable_ipv6": True}, cluster_allow_remote_prefix_v6="2001:db8::/48"),
-        **given(
-            {"k3s_master_load_balancer": True},
-            k3s_master_load_balancer_floating_ip=False,
-            cluster_load_balancer_provider="ovn",
-        ),
-        **given(CREDENTIALS, cloud_controller_manager=True, cinder_csi=True),
-        **given(
-            ADDONS,
-            openstack_auth_url="https://other.example.com/v3",
-            openstack_region="other",
-            openstack_application_credential_id="other",
-            cloud_provider_repository=repository,
-            cloud_controller_manager_version="2.36.4",
-            cloud_controller_manager_cluster_cidr="10.8.0.0/16",
-            cloud_controller_manager_lb_monitor=False,
-            cloud_controller_manager_ingress_hostname=True,
-            cloud_controller_manager_values=values,
-            cinder_csi_version="2.36.5",
-            cinder_csi_values=values,
-            cilium_cni_repository=repository,
-            cilium_cni_chart="other",
-            cilium_cni_version="1.19.6",
-            cilium_cni_values=values,
-            system_upgrade_controller_repository=repository,
-            system_upgrade_controller_version="0.6.0",
-            system_upgrade_controller_values=values,
-        ),
-        **given(
-            controller | {"cloud_controller_manager_cluster_cidr": "10.8.0.0/16"},
-            cloud_controller_manager_router_id="router-1",
-        ),
-    }
-    secrets = [
-        "openstack_application_credential_secret",
-        "cluster_etcd_s3.access_key",
-        "cluster_etcd_s3.secret_key",
-    ]
+    assert "oidc" not in files["cluster/agents/a/config.yaml"]
+    assert "oidc:ops" in project.files("a-addons")["cluster/oidc-login.yaml"]
+    assert read_facts(files["cluster/facts.yaml"]).login.issuer_url == LOGIN["issuer_url"]
 
-    assert_each_input_matters(project, "k3s_openstack", PUBLIC | on_pool(size=1), edits, secrets)
+
+def test_a_users_add_on_waits_for_the_pod_network_and_the_volumes(project):
+    chart = {"chart": "web", "repository": "https://charts.example.com", "version": "1.0.0"}
+    synth(project, SMALLEST | ADDONS | {"addons": {"web": chart}})
+
+    after = project.stack("a-addons")["resource"]["helm_release"]["cluster_addon_web"]["depends_on"]
+    assert {"helm_release.cluster_cilium", "helm_release.cluster_cinder-csi"} <= set(after)
+
+
+@pytest.mark.parametrize(("chart", "as_argument"), [("1.2.0", True), ("2.24.0", False)])
+def test_the_controller_gets_the_clusters_name_where_its_chart_reads_it(
+    project, chart, as_argument
+):
+    synth(project, PUBLIC | ADDONS | {"cloud_controller_manager_version": chart})
+    text = project.files("a-addons")["cluster/cloud-controller-manager.values.yaml"]
+
+    assert ("--cluster-name=demo" in text) is as_argument
+    assert yaml.safe_load(text)["cluster"] == {"name": "demo"}

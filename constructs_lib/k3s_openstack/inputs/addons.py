@@ -7,6 +7,7 @@ from pydantic import Field
 
 from constructs_lib.k3s_openstack.inputs.nodes import OptionalText
 from constructs_lib.model.addons import cilium
+from constructs_lib.model.addons.inputs import AddonsInput
 from constructs_lib.model.base import Config, rule
 from constructs_lib.model.edits import Edit, Fixed, InPlace, fixed
 from constructs_lib.model.errors import Problem
@@ -37,6 +38,8 @@ _CILIUM_VALUES = Edit(
 
 
 class AddonInputs(Config):
+    addons: AddonsInput = None
+
     openstack_auth_url: InPlace[Annotated[HttpUrl | None, EmptyIsUnset]] = Field(
         None, description="Keystone's URL, for the cloud controller and Cinder."
     )
