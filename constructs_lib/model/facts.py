@@ -54,12 +54,16 @@ class BalancerFacts:
 
 @dataclass(frozen=True)
 class LoginFacts:
-    """What a client needs for `oidc_login`. None of it is secret."""
+    """What a client, and a review, need of `oidc_login`. None of it is secret."""
 
     issuer_url: str
     client_id: str
     scopes: Sequence[str] = ()
     ca_certificate: str | None = None
+    # How a token's claims become names, like "oidc:<sub>", and the claim that it must have.
+    user: str = ""
+    groups: str = ""
+    required_claim: str | None = None
 
 
 @dataclass(frozen=True)

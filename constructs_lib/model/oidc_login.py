@@ -98,7 +98,15 @@ class OidcLogin(Config):
         # A token has this claim only if the client asks for the scope of the same name.
         for_name = ["email"] if self.username_claim == "email" else []
         scopes = tuple(dict.fromkeys([*for_name, *self.scopes]))
-        return LoginFacts(self.issuer_url, self.client_id, scopes, self.ca_certificate)
+        return LoginFacts(
+            self.issuer_url,
+            self.client_id,
+            scopes,
+            self.ca_certificate,
+            user=f"{self.username_prefix}<{self.username_claim}>",
+            groups=f"{self.groups_prefix}<{self.groups_claim}>",
+            required_claim=self.required_claim,
+        )
 
 
 # Write `oidc_login: OidcLoginInput = None`.

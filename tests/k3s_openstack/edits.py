@@ -144,7 +144,7 @@ TO_SMALL = {
         k3s_master_load_balancer=True,
         oidc_login=LOGIN,
     ),
-    "create_network": NEW_NETWORK,
+    "create_network": NEW_NETWORK | on_pool("a", subnet_id=None),
     "cluster_k3s_channel": [{"cluster_k3s_channel": "v1.36"}, refused(cluster_k3s_channel="v1.34")],
     "cluster_k3s_version": [
         {"cluster_k3s_version": "v1.35.4+k3s1"},

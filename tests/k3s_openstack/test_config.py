@@ -29,10 +29,16 @@ def server_args(*arguments):
     [
         ({"cluster_servers": 0}, "cluster_servers", "greater than or equal to 1"),
         ({"cluster_subnet_id": None}, "cluster_subnet_id", "unless create_network"),
-        ({"create_network": True}, "cluster_network_id", "is for an existing network"),
+        (
+            {"create_network": True, "cluster_subnet_id": None},
+            "cluster_network_id",
+            "is for an existing network",
+        ),
         (NEW_NETWORK | pool(network_id="n"), f"{POOLS}.a.network_id", "is for an existing"),
         (
-            NEW_NETWORK | CONTROLLER | {"cloud_controller_manager_router_id": "r"},
+            NEW_NETWORK
+            | CONTROLLER
+            | {"cloud_controller_manager_router_id": "r", CLUSTER_CIDR: "10.8.0.0/16"},
             "cloud_controller_manager_router_id",
             "is for an existing",
         ),
@@ -46,7 +52,9 @@ def server_args(*arguments):
             "overlaps Cilium's pod range (10.0.0.0/8)",
         ),
         (
-            NEW_NETWORK | server_args("--cluster-cidr=10.42.0.0/16,fd00::/56"),
+            NEW_NETWORK
+            | {"cluster_enable_ipv6": True}
+            | server_args("--cluster-cidr=fd00::/56 --service-cidr=fd01::/112"),
             "create_network",
             "IPv4",
         ),

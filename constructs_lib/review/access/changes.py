@@ -10,6 +10,7 @@ from constructs_lib.review.access.exposure import exposures, open_metadata, pool
 from constructs_lib.review.access.firewalls import flows, stated_flows
 from constructs_lib.review.access.grants import Flow, Permission
 from constructs_lib.review.access.iam import iam_permissions
+from constructs_lib.review.access.logins import login_permissions
 from constructs_lib.review.access.rbac import rbac_permissions
 from constructs_lib.review.prediction.outcomes import Predictor
 from constructs_lib.review.reading.stack import Stack
@@ -117,5 +118,5 @@ def _permission_rows(old: Stack | None, new: Stack) -> Iterator[AccessChange]:
 def _permissions(stack: Stack, other_side: Stack | None) -> list[Permission]:
     found = [*exposures(stack, other_side), *iam_permissions(stack), *rbac_permissions(stack)]
     if other_side is None or other_side.facts:
-        found += open_metadata(stack)
+        found += [*open_metadata(stack), *login_permissions(stack)]
     return found

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from constructs_lib.review.access.grants import ADDRESS_PAIR, Permission, labels
 from constructs_lib.review.reading.stack import Resource, Stack
-from constructs_lib.review.reading.values import blocks, dig, is_true, items, whole_number
+from constructs_lib.review.reading.values import (
+    Value,
+    blocks,
+    dig,
+    is_true,
+    items,
+    references,
+    whole_number,
+)
 
 _GOOGLE_MACHINES = (
     "google_compute_instance",
@@ -24,7 +32,14 @@ GROUP_ATTRIBUTES = {
 
 def groups_of(stack: Stack, resource: Resource) -> list[str]:
     keys = GROUP_ATTRIBUTES.get(resource.type, ())
-    return [group for key in keys for group in labels(stack, resource.values.get(key))]
+    lists = [resource.values.get(key) for key in keys]
+    lists += [each.get("security_groups") for each in _template_interfaces(resource)]
+    return [group for listed in lists for group in labels(stack, listed)]
+
+
+def _template_interfaces(resource: Resource) -> list[dict[str, Value]]:
+    is_template = resource.type == "aws_launch_template"
+    return blocks(resource.values.get("network_interfaces")) if is_template else []
 
 
 def exposures(stack: Stack, other_side: Stack | None) -> Iterator[Permission]:
@@ -33,9 +48,13 @@ def exposures(stack: Stack, other_side: Stack | None) -> Iterator[Permission]:
     public_pools = {
         pool(each.address) for each in others.values() if other_side and is_public(other_side, each)
     }
+    # A NAT gateway takes no connection from outside.
+    gateways = (each for each in stack.resources.values() if each.type == "aws_nat_gateway")
+    only_outbound = {it.address for each in gateways for it in references(each.values)}
     for resource in stack.resources.values():
         name, on, is_kept = resource.name, (resource.address,), resource.address in others
-        if is_public(stack, resource) and (is_kept or pool(resource.address) not in public_pools):
+        is_reachable = is_public(stack, resource) and resource.address not in only_outbound
+        if is_reachable and (is_kept or pool(resource.address) not in public_pools):
             yield Permission("network", "internet", "public address", on, name, machine=name)
         if stack.known(resource.values.get("port_security_enabled")) is False:
             yield Permission("network", "anyone", "no port security", on, name, machine=name)
@@ -85,6 +104,11 @@ def is_public(stack: Stack, resource: Resource) -> bool:
             return True
         case "aws_instance":
             return is_true(stack.known(values.get("associate_public_ip_address")))
+        case "aws_launch_template":
+            wishes = (
+                it.get("associate_public_ip_address") for it in _template_interfaces(resource)
+            )
+            return any(is_true(stack.known(wish)) for wish in wishes)
         case "aws_lb":
             return not is_true(stack.known(values.get("internal")))
         case "google_compute_forwarding_rule":
@@ -102,5 +126,8 @@ def is_public(stack: Stack, resource: Resource) -> bool:
 def _identities(stack: Stack, resource: Resource) -> list[str]:
     if resource.type in _GOOGLE_MACHINES:
         return labels(stack, dig(resource.values, ("service_account", "email")))
+    if resource.type == "aws_launch_template":
+        profile = [dig(resource.values, ("iam_instance_profile", key)) for key in ("name", "arn")]
+        return [each for named in profile for each in labels(stack, named)]
     is_instance = resource.type == "aws_instance"
     return labels(stack, resource.values.get("iam_instance_profile")) if is_instance else []

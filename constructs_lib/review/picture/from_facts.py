@@ -1,11 +1,14 @@
 """A stack's network as its modules state it, with the rules that the user added beside them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from constructs_lib.model.facts import PoolFacts
+from constructs_lib.model.secrets_policy.redaction import redact
 from constructs_lib.review.access.firewalls import flows, in_module, stated_flows
 from constructs_lib.review.access.grants import Flow
 from constructs_lib.review.picture.network import Network, balancer_text, roles_in, wider_roles
+from constructs_lib.review.picture.surroundings import CreatedNetwork, Surroundings, way_out
 from constructs_lib.review.reading.stack import Stack
 from constructs_lib.review.wording import some_of
 
@@ -47,7 +50,27 @@ def stated_network(stack: Stack) -> Network:
         if (own := [role for role in members if key in members[role]])
     ]
     title = "" if flows(stack) else "Traffic that your firewall must allow"
-    return Network(traffic, roles, balancers, list(dict.fromkeys(forwards)), title)
+    around = [_surroundings(stack, module_id, members) for module_id in stack.facts]
+    return Network(traffic, roles, balancers, list(dict.fromkeys(forwards)), title, around)
+
+
+def _surroundings(stack: Stack, module_id: str, members: dict[str, set[str]]) -> Surroundings:
+    """`members` has the pools of each role that is drawn."""
+    facts = stack.facts[module_id]
+
+    def roles_of(pools: Iterable[PoolFacts]) -> list[str]:
+        names = (in_module(stack, module_id, name) for pool in pools for name in pool.known_as)
+        return [name for name in dict.fromkeys(names) if name in members]
+
+    network = login = None
+    if facts.created_network:
+        internal = (each.name for each in facts.balancers if not each.is_public)
+        inside = [*roles_of(facts.pools), *(in_module(stack, module_id, it) for it in internal)]
+        network = CreatedNetwork(facts.created_network, inside, way_out(stack, module_id))
+    servers = roles_of(pool for pool in facts.pools if pool.role == "control_plane")
+    if facts.login and servers:
+        login = redact(facts.login.issuer_url), min(servers, key=lambda role: len(members[role]))
+    return Surroundings(network, login, [redact(str(name)) for name in facts.addons])
 
 
 def _sized(pool: PoolFacts) -> str:

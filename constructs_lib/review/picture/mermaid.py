@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from constructs_lib.model.errors import InputError, Problem, suggest
 from constructs_lib.review.picture.from_facts import stated_network
 from constructs_lib.review.picture.from_rules import network_of_rules
 from constructs_lib.review.picture.network import Network
+from constructs_lib.review.picture.surroundings import Surroundings
 from constructs_lib.review.reading.selection import load_stacks
 from constructs_lib.review.reading.sources import Folder
 from constructs_lib.review.wording import some_of
@@ -22,6 +24,7 @@ _STYLES = {
 }
 _SHAPES = {"role": "[{}]", "balancer": "{{{{{}}}}}", "range": "([{}])", "open": "([{}])"}
 _LONGEST_LINE = 28
+_MOST_ADDONS = 8
 
 # One box: a group's name, or the ranges that are allowed the same things.
 _Box = tuple[str, ...]
@@ -69,7 +72,27 @@ def _draw(network: Network) -> str:
         arrow = "<-->" if both_ways else "-->"
         lines.append(f"  {ids[start]} {arrow}|{_label(_wrapped(services))}| {ids[end]}")
     lines += [f"  {ids[start]} -.->|forwards| {ids[end]}" for start, end in forwards]
+    for number, around in enumerate(network.surroundings):
+        lines += _around(around, number, ids)
     return "\n".join([*lines, *(f"  classDef {k} {style}" for k, style in _STYLES.items())]) + "\n"
+
+
+def _around(around: Surroundings, number: int, ids: dict[_Box, str]) -> Iterator[str]:
+    if network := around.network:
+        yield f"  subgraph network{number} [{_label([f'network {network.cidr}'])}]"
+        yield from (f"    {ids[name,]}" for name in network.members if (name,) in ids)
+        yield "  end"
+        yield f"  style network{number} fill:none,stroke:#888,stroke-dasharray:4"
+        if network.way_out:
+            yield f'  out{number}(["internet"]):::range'
+            yield f"  network{number} -.->|{_label([f'out by {network.way_out}'])}| out{number}"
+    if around.login:
+        issuer, servers = around.login
+        yield f"  login{number}([{_label(['login', issuer], titled=True)}]):::range"
+        yield f'  {ids[servers,]} -.->|"trusts"| login{number}'
+    if around.addons:
+        names = _wrapped(some_of(around.addons, _MOST_ADDONS).split(", "))
+        yield f"  addons{number}[{_label(['add-ons', *names], titled=True)}]:::range"
 
 
 def _arrows(network: Network) -> dict[tuple[_Box, _Box], list[str]]:

@@ -1,8 +1,10 @@
 """What a picture shows, wherever it was read from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from constructs_lib.review.access.grants import Flow
+from constructs_lib.review.picture.surroundings import Surroundings
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class Network:
     # Each load balancer, with a role behind it.
     forwards: list[tuple[str, str]]
     title: str = ""
+    surroundings: Sequence[Surroundings] = ()
 
 
 def roles_in(flows: list[Flow]) -> set[str]:
