@@ -66,8 +66,9 @@ def read_running_flannel(scope: ModuleScope, config: FlannelConfig) -> RunningFl
     files = look_up(scope, "v1", "ConfigMap", configmap, namespace=config.namespace) + "[0]"
     network = named("network", lowered(f'jsondecode({files}.data["net-conf.json"])'))
     backend = named("backend", lowered(f"{network}.backend"))
-    words = f"flatten([for each in {pod}.containers : [each.command, each.args]])"
-    command = named("command", f'try(join(" ", compact({words})), "")')
+    parts = "[for part in [each.command, each.args] : part if part != null]"
+    words = f"flatten([for each in {pod}.containers : {parts}])"
+    command = named("command", f'try(join(" ", {words}), "")')
     interfaces = named("interfaces", rf'flatten(regexall(" --?iface[= ](\\S+)", {command}))')
 
     account = named("account", f'try(coalesce({pod}.serviceAccountName, "default"), "")')

@@ -52,8 +52,6 @@ def lookups():
             "OS_AUTH_URL": f"http://127.0.0.1:{web.server_port}/v3",
             "OS_APPLICATION_CREDENTIAL_ID": "testing",
             "OS_APPLICATION_CREDENTIAL_SECRET": "testing",
-            # Keys for the link to each provider's process are a fifth of a small plan's time.
-            "TF_DISABLE_PLUGIN_TLS": "1",
         }
 
 

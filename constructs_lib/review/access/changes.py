@@ -102,7 +102,7 @@ def _permission_rows(old: Stack | None, new: Stack) -> Iterator[AccessChange]:
             pool(each.target) if each.target == each.machine else each.target,
             widens,
             is_open,
-            condition,
+            ". ".join(filter(None, [condition, each.note])),
         )
         rows.setdefault(row, []).append(each)
     for row, listed in rows.items():

@@ -68,6 +68,7 @@ class Permission:
     denied: bool = False
     # The machine that it is about, if others of its pool may share its row.
     machine: str = ""
+    note: str = field(default="", compare=False)
 
 
 def label(stack: Stack, value: Value) -> str:

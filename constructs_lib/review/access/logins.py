@@ -12,7 +12,8 @@ def login_permissions(stack: Stack) -> Iterator[Permission]:
         if login := facts.login:
             who = f"users of {login.issuer_url} for {login.client_id}"
             # Another claim or prefix gives the roles that are bound to other people.
-            names = f"as {login.user}, in groups {login.groups}"
+            names = f"as {login.user} in {login.groups}"
+            waits = "oidc_login.issuer_url" in facts.settings
             yield Permission(
                 "login",
                 redact(who),
@@ -20,4 +21,5 @@ def login_permissions(stack: Stack) -> Iterator[Permission]:
                 ("api",),
                 "Kubernetes API",
                 redact(login.required_claim or ""),
+                note="Running API servers follow once they are replaced" if waits else "",
             )

@@ -11,6 +11,7 @@ from constructs_lib.review.reading.values import Text, Value, blocks, dig, nodes
 _API_GROUP = "rbac.authorization.k8s.io"
 _TYPED = re.compile(r"kubernetes_((?:cluster_)?role(?:_binding)?)(?:_v1)?")
 _KINDS = ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")
+_DEFAULT = "default"
 _Object = dict[str, Value]
 
 
@@ -18,9 +19,14 @@ def rbac_permissions(stack: Stack) -> Iterator[Permission]:
     for resource in stack.resources.values():
         if typed := _TYPED.fullmatch(resource.type):
             yield from _object(stack, typed[1].title().replace("_", ""), resource.values)
-    everything = [[each.values for each in stack.resources.values()], stack.outputs]
-    for manifest in _manifests(stack, everything):
-        yield from _object(stack, manifest["kind"], manifest)
+    # Helm puts an object that names no namespace into its release's.
+    by_namespace: dict[str, list[Value]] = {_DEFAULT: [stack.outputs]}
+    for each in stack.resources.values():
+        own = each.values.get("namespace") if each.type == "helm_release" else None
+        by_namespace.setdefault(label(stack, own or _DEFAULT), []).append(each.values)
+    for namespace, values in by_namespace.items():
+        for manifest in _manifests(stack, values):
+            yield from _object(stack, manifest["kind"], manifest, namespace)
 
 
 def _manifests(stack: Stack, value: Value) -> Iterator[_Object]:
@@ -43,8 +49,10 @@ def _manifests(stack: Stack, value: Value) -> Iterator[_Object]:
         yield from _manifests(stack, blocks(yaml_documents(stack, text)))
 
 
-def _object(stack: Stack, kind: str, body: _Object) -> Iterator[Permission]:
-    namespace = "".join(labels(stack, dig(body, ("metadata", "namespace")))) or "default"
+def _object(
+    stack: Stack, kind: str, body: _Object, otherwise_in: str = _DEFAULT
+) -> Iterator[Permission]:
+    namespace = "".join(labels(stack, dig(body, ("metadata", "namespace")))) or otherwise_in
     place = "*" if kind.startswith("Cluster") else namespace
     name = label(stack, dig(body, ("metadata", "name")))
     who = f"{kind} {name}" if place == "*" else f"{kind} {place}/{name}"

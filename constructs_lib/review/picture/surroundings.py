@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from constructs_lib.review.reading.stack import Stack
 from constructs_lib.review.wording import counted
 
-# What takes private nodes to the internet.
+# What takes nodes to the internet. The first that a module has counts.
 _WAYS_OUT = {
     "aws_nat_gateway": "NAT gateway",
     "google_compute_router_nat": "Cloud NAT gateway",
     "openstack_networking_router_v2": "router",
+    "aws_internet_gateway": "internet gateway",
 }
 
 
@@ -35,5 +36,5 @@ class Surroundings:
 
 def way_out(stack: Stack, module_id: str) -> str:
     own = (each for each in stack.resources.values() if each.name.startswith(f"{module_id}_"))
-    found = Counter(_WAYS_OUT[each.type] for each in own if each.type in _WAYS_OUT)
-    return ", ".join(counted(number, name) for name, number in found.items())
+    found = Counter(each.type for each in own)
+    return next((counted(found[kind], name) for kind, name in _WAYS_OUT.items() if found[kind]), "")
