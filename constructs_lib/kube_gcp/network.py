@@ -42,7 +42,7 @@ def add_record(site: Site, name: str, host: str, addresses: Sequence[str]) -> Te
         type="A",
         ttl=30,
         rrdatas=addresses,
-        depends_on=site.apis,
+        depends_on=[site.private_zone] if site.private_zone else site.apis,
     )
 
 

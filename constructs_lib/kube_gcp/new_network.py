@@ -41,8 +41,9 @@ class CreatedNetwork:
         )
         subnetworks = f"projects/{self._project}/regions/{config.region}/subnetworks"
         subnetwork = f"{subnetworks}/{self.subnetwork.name}"
-        dns_zone = config.dns_zone or self._add_private_zone(config.domain, network)
-        self.site = Site(scope, config, network, subnetwork, dns_zone, self.apis)
+        zone = None if config.dns_zone else self._add_private_zone(config.domain, network)
+        zone_name = config.dns_zone or self._name
+        self.site = Site(scope, config, network, subnetwork, zone_name, self.apis, zone)
 
     def _enable(self, api: str) -> TerraformResource:
         return self._scope.add(
@@ -54,12 +55,12 @@ class CreatedNetwork:
             disable_on_destroy=False,
         )
 
-    def _add_private_zone(self, domain: str, network: str) -> str:
+    def _add_private_zone(self, domain: str, network: str) -> TerraformResource:
         zones = google.dns_managed_zone
         visible_in = zones.DnsManagedZonePrivateVisibilityConfigNetworks(
             network_url=f"https://www.googleapis.com/compute/v1/{network}"
         )
-        zone = self._scope.add(
+        return self._scope.add(
             zones.DnsManagedZone,
             "private",
             project=self._project,
@@ -70,4 +71,3 @@ class CreatedNetwork:
                 networks=[visible_in]
             ),
         )
-        return zone.name

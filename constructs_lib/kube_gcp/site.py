@@ -19,12 +19,13 @@ class _Location(TypedDict):
 class Site:
     scope: ModuleScope
     config: GcpConfig
-    # Paths, and a name. Each has a token in it if the module makes the thing, so its users wait.
+    # Paths. Each has a token in it if the module makes the network, so its users wait for that.
     network: str
     subnetwork: str
     dns_zone: str
-    # For `depends_on` of each resource that uses neither these nor another of the cluster's.
+    # For `depends_on` of each resource that uses neither these paths nor another resource.
     apis: Sequence[TerraformResource] | None = None
+    private_zone: TerraformResource | None = None
 
     @property
     def location(self) -> _Location:

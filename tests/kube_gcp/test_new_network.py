@@ -72,6 +72,8 @@ def test_every_resource_waits_for_the_apis_and_machines_for_their_way_out(starte
     assert {made[each]["service"].partition(".")[0] for each in apis} >= {"compute", "dns", "iam"}
     for address in made.keys() - apis:
         assert not address.startswith("google_") or apis <= waits_for(address), address
+        if address.startswith("google_dns_record_set."):
+            assert "google_dns_managed_zone.cluster_private" in waits_for(address)
         if re.match(r"google_compute_(instance|region_instance_group_manager)\.", address):
             assert "google_compute_router_nat.cluster_nat" in waits_for(address)
 

@@ -114,9 +114,7 @@ EDITS_TO_OWN = {
 }
 EDITS_TO_NEW_NETWORK = {
     "create_network.cidr": {"create_network": {"cidr": "10.1.0.0/16"}},
-    "create_network.enable_apis": Try(
-        {"create_network": {"enable_apis": False}}, removes="google_project_service"
-    ),
+    "create_network.enable_apis": {"create_network": {"enable_apis": False}},
     # The very network that the module made, which would then be deleted.
     "network_link": {
         "create_network": False,
@@ -129,6 +127,7 @@ EDITS_TO_NEW_NETWORK = {
     "available_zones": {"available_zones": ["us-east1-b", "us-east1-c"]},
     "dns_domain": {"dns_domain": "other.internal"},
     "dns_zone": Try({"dns_zone": "mine", "dns_domain": "demo.k8s.internal"}, removes="google_dns"),
+    "worker_pools": {"worker_pools": {"new": {"zones": ["us-east1-d"]}}},
     "etcd_instance_count": {"etcd_instance_count": 4},
     "etcd_addresses": Try(members(3), removes=r"google_compute_address\.cluster_etcd_[3-8]"),
     "api_public": {"api_public": True, "api_allowed_ranges": ["203.0.113.0/24"]},
