@@ -63,10 +63,10 @@ class GcpInputs(Config):
         fields.FLATCAR_IMAGE, description="Boot image or image family."
     )
     dns_zone: InPlace[fields.Name | None] = Field(
-        None, description="Name of the Cloud DNS zone that gets the records."
+        None, description="The name of the records' Cloud DNS zone. An existing network needs one."
     )
     dns_domain: Annotated[fields.Domain | None, fixed(value="domain")] = Field(
-        None, description="What every record's name ends in."
+        None, description="What every record's name ends in. Required with `dns_zone`."
     )
     dns_project_id: InPlace[ProjectId | None] = Field(
         None, description="The project of `dns_zone`. Default: `project_id`."
@@ -109,7 +109,11 @@ class GcpInputs(Config):
     etcd_addresses: Annotated[
         Annotated[list[_Address], Distinct] | None,
         in_steps("member", value="etcd_instance_count", name="etcd_instance_count"),
-    ] = Field(None, description="Each member's address. Members come and go at the list's end.")
+    ] = Field(
+        None,
+        description="Each member's address, which an existing network needs. "
+        "Members come and go at the list's end.",
+    )
     etcd_machine_type: NewNodes[MachineType] = Field(
         "n1-standard-1", description="The members' machine type."
     )
