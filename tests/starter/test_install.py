@@ -7,6 +7,7 @@ import shutil
 import sys
 import sysconfig
 import tomllib
+from importlib.metadata import Distribution
 from pathlib import Path
 
 import pytest
@@ -142,9 +143,9 @@ def test_a_new_project_synthesizes_at_once(installed, path_without_node, tmp_pat
 
 
 def test_the_package_claims_only_names_of_its_own(installed):
-    (site,) = installed.parent.glob("lib/*/site-packages")
+    (about,) = installed.parent.glob("lib/*/site-packages/kubesynth-*.dist-info")
 
-    packages = {path.parent.name for path in site.glob("*/__init__.py")}
+    packages = {file.parts[0] for file in Distribution.at(about).files if file.suffix == ".py"}
 
     assert packages == {"constructs_lib", "kubesynth_providers"}
 
