@@ -66,16 +66,15 @@ def followed(request, repository, path_without_node, tmp_path_factory):
     first, *others = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1].splitlines()
     # A folder named in a .pth file has its own .pth files ignored, so the checkout stays out.
     borrow = 'cd "$VIRTUAL_ENV"/lib/*/site-packages; echo "$BORROWED" >dependencies.pth; cd -'
-    script = "\n".join([first, borrow, *others]).replace(README_SOURCE, '"$SOURCE"')
+    script = "\n".join([first, borrow, *others])
+    script = script.replace(README_SOURCE, '--no-deps --ignore-installed "$SOURCE"')
+    script = script.replace("cdktf deploy", "cdktf deploy --auto-approve")
     env = {
         "PATH": path_without_node,
         "PYTHONPATH": "",
         "SOURCE": source,
         "BORROWED": sysconfig.get_path("purelib"),
-        "PIP_NO_DEPS": "1",
-        "PIP_IGNORE_INSTALLED": "1",
     }
-    script = script.replace("cdktf deploy", "cdktf deploy --auto-approve")
     result = run("bash", "-ec", script, cwd=folder, env=env, timeout=3600)
     (folder / "errors").write_text(result.stderr)
     return folder
