@@ -110,6 +110,19 @@ def cluster(site, stack, machines):
     return cluster
 
 
+@pytest.fixture(scope="module")
+def secret(cluster):
+    """Written before any fault. Gives a way to tell that it is still there."""
+    stored = {"password": base64.b64encode(b"written before").decode()}
+    cluster.create("Secret", "kept", data=stored)
+
+    def check():
+        found = eventually(lambda: cluster.list("secrets", "-lapp=kept"), "the Secret")
+        assert [each["data"] for each in found] == [stored]
+
+    return check
+
+
 def has_missed_the_api(worker):
     return re.search(rf"dial tcp {ADDRESSES['control']}:6443: \w", worker.journal())
 
@@ -223,18 +236,6 @@ class TestAddons:
 
 
 class TestFaults:
-    @pytest.fixture(scope="class")
-    def secret(self, cluster):
-        """Written before any fault. Gives a way to tell that it is still there."""
-        stored = {"password": base64.b64encode(b"written before").decode()}
-        cluster.create("Secret", "kept", data=stored)
-
-        def check():
-            found = eventually(lambda: cluster.list("secrets", "-lapp=kept"), "the Secret")
-            assert [each["data"] for each in found] == [stored]
-
-        return check
-
     def test_a_worker_that_booted_before_the_control_plane_has_joined(self, cluster, machines):
         assert has_missed_the_api(machines["web"])
         assert is_ready(cluster.kubectl.get("node", "web"))
