@@ -114,7 +114,6 @@ EDITS_TO_OWN = {
 }
 EDITS_TO_NEW_NETWORK = {
     "create_network.cidr": {"create_network": {"cidr": "10.1.0.0/16"}},
-    "create_network.enable_apis": {"create_network": {"enable_apis": False}},
     # The very network that the module made, which would then be deleted.
     "network_link": {
         "create_network": False,
@@ -142,25 +141,41 @@ BATCHED = [
 
 
 @pytest.fixture(scope="module")
-def sweep_of(tmp_path_factory):
+def deployed_of(tmp_path_factory):
     @functools.cache
     def deploy(group):
         project = Project(tmp_path_factory.mktemp("sweep") / "project")
         deployed = Deployed(project, CLUSTERS[group])
         names = "cfssl", "etcd_0", "etcd_1", "etcd_2", "master", "worker"
         deployed.terraform.env |= {f"TF_VAR_{name}_user_data": "secret" for name in names}
-        return deployed.sweep()
+        return deployed
 
     return deploy
+
+
+@pytest.fixture(scope="module")
+def sweep_of(deployed_of):
+    return functools.cache(lambda group: deployed_of(group).sweep())
 
 
 def test_the_sweep_has_every_input():
     # The Ignition module's sweep has these. test_complete_edits.py shows that its guards hold here.
     passed_on = [f"ignition.{name}" for name in IgnitionSettings.model_fields]
-    assert_covers_every_input("kube_gcp", *GROUPS, exempt=[*passed_on, "addons"])
+    exempt = [*passed_on, "addons", "create_network.enable_apis"]
+    assert_covers_every_input("kube_gcp", *GROUPS, exempt=exempt)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("group", "path", "edit"), in_seeded_order(*BATCHED))
 def test_the_plan_the_class_and_the_review_agree(sweep_of, group, path, edit):
     sweep_of(group).check(path, edit)
+
+
+@pytest.mark.slow
+def test_leaving_the_apis_to_the_user_disables_none(deployed_of):
+    deployed = deployed_of(GROUPS.index(EDITS_TO_NEW_NETWORK))
+
+    gone = deployed.destroyed({"create_network": {"enable_apis": False}})
+
+    assert {address.partition(".")[0] for address in gone} == {"google_project_service"}
+    assert {deployed.changes[each]["before"]["disable_on_destroy"] for each in gone} == {False}
