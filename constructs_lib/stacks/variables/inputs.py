@@ -59,8 +59,13 @@ def read_variables(
 ) -> tuple[Config | None, InputVariables | None]:
     """The config has the file's values, and a token for each variable that has no default."""
     chosen = _choose(config_class, values, names, report)
+    lacking = []
+    for variable in chosen:
+        if variable.place.given is None and variable.has_own_default:
+            values = variable.place.put(values, variable.place.field.default)
+        elif variable.place.given is None:
+            lacking.append(variable)
     unread = InputVariables(config_class, values, context, chosen)
-    lacking = [each for each in chosen if each.place.given is None and not each.has_own_default]
     config = _validate(unread, lacking, report)
     if config is None:
         return None, None

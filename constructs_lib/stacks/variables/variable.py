@@ -68,6 +68,8 @@ class Variable:
 
     def with_value_from(self, config: Config) -> "Variable":
         value = self.place.value_in(config)
+        if value is None:
+            return self  # the originals write "" for a value that is not set
         if isinstance(value, list) and not self._is_collection:
             value = value[0]
         items = [_revealed(item) for item in _items(value)]
