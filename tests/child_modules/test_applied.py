@@ -27,6 +27,7 @@ metadata: {name: note}
 data: {text: {{ .Values.text | quote }}, copies: {{ .Values.copies | quote }}}
 """
 IGNITION = example_of("ignition_kubernetes") | {
+    "etcd": {"member_names": ["a", "b", "c"]},
     "addons": {"note": {"chart": "./note", "values": {"text": TEXT, "copies": 1}}}
 }
 IGNITION_VARIABLES = (

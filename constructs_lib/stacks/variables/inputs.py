@@ -76,7 +76,11 @@ def read_variables(
         except NoVariableError as refusal:
             report(_SETTING, f"{variable.input} {refusal}")
     read = InputVariables(config_class, values, context, variables)
-    _validate(read, variables, report)
+
+    def report_with_cause(path: KeyPath, message: str) -> None:
+        report(path, message if path == _SETTING else f"with stack.variables, {message}")
+
+    _validate(read, variables, report_with_cause)
     return config, read
 
 
