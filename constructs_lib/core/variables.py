@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cdktf import TerraformLocal, TerraformStack, TerraformVariable
+from cdktf import Fn, TerraformLocal, TerraformStack, TerraformVariable
 
 from constructs_lib.core.sensitive_outputs import mark_sensitive_outputs
 from constructs_lib.core.stand_ins import stand_ins_of
@@ -23,7 +23,9 @@ class StackVariables:
         """For a whole variable, or for a part of one, which then gets a local."""
         if source == f"var.{name}":
             variable = self._variables[name]
-            return variable.number_value if is_number else variable.string_value
+            token = variable.number_value if is_number else variable.string_value
+            # The add-on stack reads it from remote state, which forgets what was sensitive.
+            return Fn.sensitive(token) if self._blocks[name].get("sensitive") else token
         local = self._add(TerraformLocal, f"var_{name}", f"${{{source}}}")
         return local.as_number if is_number else local.as_string
 

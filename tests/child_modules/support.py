@@ -20,11 +20,12 @@ def as_module(values, *variables):
 def call(name, stack, *lines, **arguments):
     """A module block. `lines` are HCL, and `arguments` are data."""
     given = [f"{key} = {json.dumps(value)}" for key, value in arguments.items()]
-    body = "\n  ".join([f'source = "./cdktf.out/stacks/{stack}"', *lines, *given])
+    body = "\n  ".join([f'source = "../cdktf.out/stacks/{stack}"', *lines, *given])
     return f'module "{name}" {{\n  {body}\n}}\n'
 
 
 def root(project, *blocks, **env):
-    """In the project's own folder, so that a path from the root's folder finds no side file."""
-    (project.folder / "main.tf").write_text("\n".join(blocks))
-    return Terraform(project.folder, env)
+    folder = project.folder / "infra"
+    folder.mkdir(exist_ok=True)
+    (folder / "main.tf").write_text("\n".join(blocks))
+    return Terraform(folder, env)

@@ -2,10 +2,18 @@
 
 import json
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import pytest
 import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from constructs_lib.model.errors import InputError
 from tests.child_modules.support import as_module, call, from_the_manual, root
@@ -13,7 +21,7 @@ from tests.secrets.places import example_of
 from tests.support.charts import helm_environment
 from tests.support.kubernetes import bare_cluster
 from tests.support.plans import plan_errors
-from tests.support.processes import run
+from tests.support.processes import run, wait_until
 from tests.support.project import Project
 
 pytestmark = pytest.mark.slow
@@ -28,7 +36,7 @@ data: {text: {{ .Values.text | quote }}, copies: {{ .Values.copies | quote }}}
 """
 IGNITION = example_of("ignition_kubernetes") | {
     "etcd": {"member_names": ["a", "b", "c"]},
-    "addons": {"note": {"chart": "./note", "values": {"text": TEXT, "copies": 1}}}
+    "addons": {"note": {"chart": "./note", "values": {"text": TEXT, "copies": 1}}},
 }
 IGNITION_VARIABLES = (
     *("internal_endpoint", "etcd_endpoints", "certs.ca_cert", "certs.ca_key"),
@@ -53,14 +61,6 @@ def servers(tmp_path_factory):
 
 def write_authority(certificate, key):
     """It also serves, at 127.0.0.1."""
-    from datetime import UTC, datetime, timedelta
-    from ipaddress import ip_address
-
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes
-    from cryptography.hazmat.primitives.asymmetric import ec
-    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-
     own, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=ca")
     now, day = datetime.now(UTC), timedelta(days=1)
     address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
@@ -84,16 +84,30 @@ def calls(name, server, ignition, flannel):
     providers = f"providers = {{ kubernetes = kubernetes.{name} }}"
     return (
         call(name, "nodes", *authority, **{"internal_endpoint": url} | ignition),
-        from_the_manual("addons.tf").replace("prod", name).replace("ireland", "nodes"),
+        from_the_manual("infra/addons.tf").replace("prod", name).replace("ireland", "nodes"),
         call(f"{name}_flannel", "overlay", providers, **flannel),
     )
+
+
+def finish_the_job(server):
+    """Add-ons wait for a Job that needs the pod network, and no node is here to run it."""
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    conditions = [{"type": kind, "status": "True"} for kind in ("SuccessCriteriaMet", "Complete")]
+    status = {"succeeded": 1, "startTime": now, "completionTime": now, "conditions": conditions}
+    job = "job", "wait-for-pod-network", "--namespace=kube-system", "--subresource=status"
+    patched = server("patch", *job, f"--patch={json.dumps({'status': status})}", check=False)
+    assert not patched.returncode or "not found" in patched.stderr, patched.stderr
+    time.sleep(1)  # each kubectl takes time from the apply
+    return not patched.returncode
 
 
 @pytest.fixture(scope="module")
 def applied(tmp_path_factory, servers):
     """Gives what rewrites the root, with edits to the calls for stage."""
     project = Project(tmp_path_factory.mktemp("applied") / "project")
-    project.write("ignition_kubernetes/note/Chart.yaml", "{apiVersion: v2, name: note, version: 1.0.0}")
+    project.write(
+        "ignition_kubernetes/note/Chart.yaml", "{apiVersion: v2, name: note, version: 1.0.0}"
+    )
     project.write("ignition_kubernetes/note/templates/note.yaml", NOTE)
     project.write("ignition_kubernetes/nodes.json", as_module(IGNITION, *IGNITION_VARIABLES))
     overlay = as_module({"labels": {"team": "a"}}, "cluster_cidr", "vxlan_id", "labels")
@@ -111,7 +125,11 @@ def applied(tmp_path_factory, servers):
             **helm_environment(project.folder),
         )
 
-    edited().init().apply()
+    with ThreadPoolExecutor() as background:
+        applying = background.submit(edited().init().apply)
+        for server in servers.values():
+            wait_until(lambda server=server: applying.done() or finish_the_job(server), "the Job")
+        applying.result()
     return edited
 
 
@@ -174,8 +192,9 @@ def test_a_root_with_variables_becomes_a_module_and_keeps_its_state(project, ser
     with pytest.raises(InputError, match=r"while tfstate/overlay\.tfstate holds its resources"):
         project.synth()
 
+    terraform = root(project, call("prod", "overlay", cluster_cidr="10.5.0.0/16"), **env)
     project.run("sh", "-ec", from_the_manual("move-state.sh"))
-    terraform = root(project.synth(), call("prod", "overlay", cluster_cidr="10.5.0.0/16"), **env)
+    project.synth()
     assert terraform.init().changes() == {}
 
     env["TF_VAR_cluster_cidr"] = "10.5.0.0/16"

@@ -26,7 +26,9 @@ def possible_variables(package, values):
 
     def read(names):
         complaints = []
-        _, found = read_variables(config_class, values, names, None, lambda *it: complaints.append(it))
+        _, found = read_variables(
+            config_class, values, names, None, lambda *it: complaints.append(it)
+        )
         return None if complaints else found.variables
 
     alone = [found[0] for path, *_ in classified_inputs(config_class) if (found := read([path]))]
@@ -80,7 +82,9 @@ def test_k3s(project):
     values = example_of("k3s_openstack") | {"k3s_master_load_balancer": True}
 
     with lookups() as cloud:
-        shared = check_plan(project, root(project, *calls_of(project, "k3s_openstack", values), **cloud))
+        shared = check_plan(
+            project, root(project, *calls_of(project, "k3s_openstack", values), **cloud)
+        )
 
     assert shared == set()
 
@@ -105,7 +109,7 @@ def test_talos_and_the_manuals_example(project, tmp_path):
         calls = calls_of(project, "talos_aws", values)
         for stack in ("plain", "defaults", "most", "ireland"):
             talos.rewrite(project.stack_folder(stack))
-        manual = [from_the_manual("main.tf"), from_the_manual("addons.tf")]
+        manual = [from_the_manual("infra/main.tf"), from_the_manual("infra/addons.tf")]
         vpc = f'variable "vpc_id" {{ default = "{aws.vpc_id}" }}'
         terraform = root(project, vpc, *manual, *calls, AWS_REGION="eu-west-1", **aws.env)
 
@@ -113,5 +117,7 @@ def test_talos_and_the_manuals_example(project, tmp_path):
 
         assert shared == set()
         terraform.env["AWS_REGION"] = "eu-west-2"
-        refused = terraform("plan", "-json", "-target=module.prod.data.aws_region.of_the_caller", check=False)
+        refused = terraform(
+            "plan", "-json", "-target=module.prod.data.aws_region.of_the_caller", check=False
+        )
         assert ["is for eu-west-1" in each["detail"] for each in plan_errors(refused)] == [True]

@@ -26,7 +26,12 @@ def variables(project, *arguments, **options):
 @pytest.mark.parametrize(
     ("package", "names", "values", "complaint"),
     [
-        ("flannel", ["vxlan_prot"], {}, "vxlan_prot is not a known input; did you mean vxlan_port?"),
+        (
+            "flannel",
+            ["vxlan_prot"],
+            {},
+            "vxlan_prot is not a known input; did you mean vxlan_port?",
+        ),
         ("flannel", ["create_namespace"], {}, "create_namespace chooses what is built"),
         ("flannel", ["kubernetes_version"], {}, "kubernetes_version must be known at synth"),
         ("flannel", ["labels"], {}, "labels needs its items in the file"),
@@ -109,7 +114,11 @@ def test_nested_inputs_and_the_add_ons_of_a_root(project):
     [
         ("ignition_kubernetes", "encryption_secret", {"encryption_secret": "c4nary0c4nary0c4"}),
         ("kube_gcp", "master_user_data", OWN | {"master_user_data": "password: c4nary0c4nary0"}),
-        ("kube_gcp", "etcd_user_data", OWN | {"secret_user_data": True, "etcd_user_data": ["c4nary"] * 3}),
+        (
+            "kube_gcp",
+            "etcd_user_data",
+            OWN | {"secret_user_data": True, "etcd_user_data": ["c4nary"] * 3},
+        ),
     ],
 )
 def test_a_secret_is_sensitive_and_has_no_default(project, capsys, package, name, values):
