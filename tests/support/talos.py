@@ -75,7 +75,8 @@ class TalosStandIn:
         for reference, replacement in _REFERENCES.items():
             text = re.sub(reference, replacement, text)
         stack = json.loads(text)
-        del stack["provider"]["talos"], stack["terraform"]["required_providers"]["talos"]
+        stack.get("provider", {}).pop("talos", None)  # a child module has none
+        del stack["terraform"]["required_providers"]["talos"]
         for kind in [kind for kind in stack["resource"] if kind.startswith("talos_")]:
             for name, body in stack["resource"].pop(kind).items():
                 stack["resource"]["terraform_data"][f"{kind}_{name}"] = _as_data(kind, body)
