@@ -3,8 +3,10 @@
 import json
 import re
 
-from tests.support.processes import ROOT
+from tests.support.processes import ROOT, free_port
 from tests.support.terraform import Terraform
+
+CHART = {"chart": "web", "repository": "https://charts.example.com", "version": "1.0.0"}
 
 
 def from_the_manual(name):
@@ -25,7 +27,10 @@ def call(name, stack, *lines, **arguments):
 
 
 def root(project, *blocks, **env):
+    """Any call that would leave this machine ends at a closed port."""
+    closed = f"http://127.0.0.1:{free_port()}"
+    proxies = {"HTTPS_PROXY": closed, "HTTP_PROXY": closed, "NO_PROXY": "", "no_proxy": ""}
     folder = project.folder / "infra"
     folder.mkdir(exist_ok=True)
     (folder / "main.tf").write_text("\n".join(blocks))
-    return Terraform(folder, env)
+    return Terraform(folder, proxies | env)

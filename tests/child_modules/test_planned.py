@@ -9,15 +9,18 @@ import pytest
 from constructs_lib.model.classified import classified_inputs
 from constructs_lib.stacks.packages import PACKAGES
 from constructs_lib.stacks.variables import read_variables
-from tests.child_modules.support import as_module, call, from_the_manual, root
+from tests.child_modules.support import CHART, as_module, call, from_the_manual, root
+from tests.k3s_openstack.clusters import ADDONS
 from tests.k3s_openstack.deployed import lookups
 from tests.secrets.places import example_of
 from tests.support.moto import moto_server
 from tests.support.plans import plan_errors
-from tests.support.processes import free_port
 from tests.support.talos import talos_stand_in
 
 pytestmark = pytest.mark.slow
+
+# Terraform still validates such a call. To plan add-ons, Helm would fetch their charts.
+NOT_PLANNED = "count = 0"
 
 
 def possible_variables(package, values):
@@ -42,17 +45,25 @@ def possible_variables(package, values):
 
 def calls_of(project, package, values):
     """Of a module with no variables, twice of one with all defaults, and of one to validate."""
+    values = values | {"addons": {"web": CHART}}
     with_defaults, most = possible_variables(package, values)
     for stack, names in {"plain": [], "defaults": with_defaults, "most": most}.items():
         project.write(f"{package}/{stack}.json", as_module(values, *names))
-    declared = project.synth().stack("most")["variable"]
-    required = [f"{name} = var.unused" for name, it in declared.items() if "default" not in it]
+    project.synth()
+
+    def unplanned(stack, **given):
+        declared = project.stack(stack)["variable"]
+        required = {name: "var.unused" for name in declared if "default" not in declared[name]}
+        lines = [f"{name} = {source}" for name, source in (required | given).items()]
+        return call(stack, stack, NOT_PLANNED, *lines)
+
     return [
         'variable "unused" { default = null }',
         call("plain", "plain"),
         call("first", "defaults"),
         call("second", "defaults", cluster_name="second"),
-        call("most", "most", "count = 0", *required),
+        unplanned("most"),
+        unplanned("most-addons", cluster="module.most[0]"),
     ]
 
 
@@ -79,7 +90,7 @@ def check_plan(project, terraform):
 
 
 def test_k3s(project):
-    values = example_of("k3s_openstack") | {"k3s_master_load_balancer": True}
+    values = example_of("k3s_openstack") | ADDONS | {"k3s_master_load_balancer": True}
 
     with lookups() as cloud:
         shared = check_plan(
@@ -90,12 +101,10 @@ def test_k3s(project):
 
 
 def test_google(project):
-    closed = f"http://127.0.0.1:{free_port()}"
-    proxies = {"HTTPS_PROXY": closed, "HTTP_PROXY": closed, "NO_PROXY": "", "no_proxy": ""}
     calls = calls_of(project, "kube_gcp", example_of("kube_gcp"))
     calls[3] = call("second", "defaults", cluster_name="second", dns_domain="second.example.com")
 
-    shared = check_plan(project, root(project, *calls, **proxies))
+    shared = check_plan(project, root(project, *calls))
 
     # These are names inside a bucket of the cluster's own.
     assert {kind for kind, _ in shared} <= {"google_storage_bucket_object"}
@@ -109,15 +118,16 @@ def test_talos_and_the_manuals_example(project, tmp_path):
         calls = calls_of(project, "talos_aws", values)
         for stack in ("plain", "defaults", "most", "ireland"):
             talos.rewrite(project.stack_folder(stack))
-        manual = [from_the_manual("infra/main.tf"), from_the_manual("infra/addons.tf")]
-        vpc = f'variable "vpc_id" {{ default = "{aws.vpc_id}" }}'
-        terraform = root(project, vpc, *manual, *calls, AWS_REGION="eu-west-1", **aws.env)
+        addons = from_the_manual("infra/addons.tf").replace("  source", f"{NOT_PLANNED}\n  source")
+        manual = [from_the_manual("infra/main.tf"), addons]
+        blocks = [f'variable "vpc_id" {{ default = "{aws.vpc_id}" }}', *manual, *calls]
 
-        shared = check_plan(project, terraform)
+        def root_in(region):
+            return root(project, f'provider "aws" {{ region = "{region}" }}', *blocks, **aws.env)
 
-        assert shared == set()
-        terraform.env["AWS_REGION"] = "eu-west-2"
-        refused = terraform(
-            "plan", "-json", "-target=module.prod.data.aws_region.of_the_caller", check=False
-        )
-        assert ["is for eu-west-1" in each["detail"] for each in plan_errors(refused)] == [True]
+        shared = check_plan(project, root_in("eu-west-1"))
+        check = "-target=module.prod.data.aws_region.of_the_caller"
+        refused = root_in("eu-west-2")("plan", "-json", check, check=False)
+
+    assert shared == set()
+    assert ["is for eu-west-1" in each["detail"] for each in plan_errors(refused)] == [True]

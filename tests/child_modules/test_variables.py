@@ -6,12 +6,12 @@ import pytest
 
 from constructs_lib.model.errors import InputError
 from constructs_lib.stacks.cluster_folder import read_clusters
+from tests.child_modules.support import CHART
 from tests.kube_gcp.examples import OWN
 from tests.secrets.places import example_of
 from tests.support.project import read_tree
 
 WEB = {"worker_groups": [{"name": "web", "instance_type": "m7i.large"}]}
-CHART = {"chart": "web", "repository": "https://charts.example.com", "version": "1.0.0"}
 
 
 def write(project, package, names, without=(), **values):
