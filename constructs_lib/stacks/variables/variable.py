@@ -14,7 +14,7 @@ from constructs_lib.model.fields import Format, OneOrMany
 from constructs_lib.model.lists import AsSet, Distinct
 from constructs_lib.model.secrets import Withheld
 from constructs_lib.model.secrets_policy.redaction import is_secret_name
-from constructs_lib.model.tokens import NOT_SECRET, has_token
+from constructs_lib.model.tokens import DEPLOY_SECRET, NOT_SECRET, has_token
 from constructs_lib.stacks.variables.conditions import conditions_on
 from constructs_lib.stacks.variables.places import NoVariableError, Place, Shape
 
@@ -108,7 +108,7 @@ class Variable:
         collection = "map" if self.place.shape.kind is dict else "list"
         block: dict[str, Any] = {
             "type": f"{collection}({scalar})" if self._is_collection else scalar,
-            "description": self.place.field.description or self.input,
+            "description": DEPLOY_SECRET.sub("a variable", self.place.field.description or ""),
             "nullable": False,
         }
         if self._is_sensitive:
