@@ -20,9 +20,10 @@ _STS_NAMES = {"external_id": "ExternalId", "session_name": "RoleSessionName"}
 def aws_session(stack_folder: Path) -> Any:
     """A new boto3 session. A role is assumed on first use, and again before it expires."""
     provider = _default_provider(stack_folder)
-    session = boto3.Session(
-        profile_name=provider.get("profile"), region_name=provider.get("region")
-    )
+    region = provider.get("region", "")
+    # It only says which STS to ask, so a region that is a variable can be left out.
+    known_region = region if region and "${" not in region else None
+    session = boto3.Session(profile_name=provider.get("profile"), region_name=known_region)
     # Terraform takes several roles as a chain.
     for role in provider.get("assume_role", ()):
         session = _assuming(role, session)

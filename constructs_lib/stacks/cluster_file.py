@@ -8,11 +8,11 @@ from pydantic import Field, ValidationError
 
 from constructs_lib.model.base import Config
 from constructs_lib.model.documents.tree import KeyPath
-from constructs_lib.model.errors import InputError, Problem
+from constructs_lib.model.errors import InputError
 from constructs_lib.model.fields import KnownText, OneOrMany
 from constructs_lib.model.lists import AsSet
 from constructs_lib.model.referenced_files import FileContext
-from constructs_lib.model.stack_settings import ProviderSettings, StackSettings
+from constructs_lib.model.stack_settings import StackSettings
 from constructs_lib.stacks.file_formats import stack_name
 from constructs_lib.stacks.inheritance import STACK_KEY
 from constructs_lib.stacks.merged_file import MergedFile
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from constructs_lib.stacks.variables import InputVariables
 
 _Config = TypeVar("_Config", bound=Config)
+_UNKNOWN = "is not a known input"
 
 
 class FileSettings(StackSettings):
@@ -52,10 +53,10 @@ def read_cluster(
 ) -> Cluster:
     """Raises `InputError` with every mistake. Adds the files that it names to `referenced`."""
     context = FileContext(source.folder_of, referenced)
-    problems: list[Problem] = []
+    mistakes: list[tuple[KeyPath, str]] = []
 
     def report(field: KeyPath, message: str) -> None:
-        problems.append(source.problem(field, message))
+        mistakes.append((field, message))
 
     def validate(kind: type[_Config], given: Any, *within: str) -> _Config | None:
         try:
@@ -70,13 +71,14 @@ def read_cluster(
     settings = variables = None
     if (given_settings := values.pop(STACK_KEY, None)) is not None:
         settings = validate(FileSettings, given_settings, STACK_KEY)
-    if settings and settings.providers:
-        for provider in settings.provider_arguments().keys() - {package.provider}:
-            # One shared file can serve several modules.
-            if not source.is_inherited(field := (STACK_KEY, "providers", provider)):
-                report(field, "is not used by this module; remove it")
-        used = {name: each for name, each in settings.providers if name == package.provider}
-        settings = settings.model_copy(update={"providers": ProviderSettings(**used)})
+    unused = settings.provider_arguments().keys() - {package.provider} if settings else ()
+    for provider in unused:
+        # One shared file can serve several modules.
+        if not source.is_inherited(field := (STACK_KEY, "providers", provider)):
+            report(field, "is not used by this module; remove it")
+    if settings and settings.providers and unused:
+        used = settings.providers.model_copy(update=dict.fromkeys(unused))
+        settings = settings.model_copy(update={"providers": used})
     if settings and settings.variables:
         from constructs_lib.stacks.variables import read_variables
 
@@ -85,6 +87,13 @@ def read_cluster(
         )
     else:
         config = validate(package.config_class(), values)
-    if config is None or problems:
+    # Taking a key out of a shared file must not break the clusters that unset it.
+    dropped = [
+        field for field, said in mistakes if _UNKNOWN not in said and source.drop_null(field)
+    ]
+    if dropped:
+        return read_cluster(path, source, package, referenced)
+    if config is None or mistakes:
+        problems = [source.problem(field, message) for field, message in mistakes]
         raise InputError(*sorted(problems, key=lambda it: (it.file, it.line or 0, it.field)))
     return Cluster(stack_name(path), path, package, config, settings, source, variables)

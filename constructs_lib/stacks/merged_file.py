@@ -31,6 +31,15 @@ class MergedFile:
     def is_inherited(self, field: KeyPath) -> bool:
         return self._setter_of(field) is not self._lineage[-1]
 
+    def drop_null(self, field: KeyPath) -> bool:
+        """For a null that had nothing to unset, and that its input does not take. False if none."""
+        around = _value_at(self.values, field[:-1])
+        is_null = _value_at(self.values, field) is None and isinstance(around, dict)
+        if is_null and len(self._lineage) > 1:
+            del around[field[-1]]
+            return True
+        return False
+
     def folder_of(self, name: str) -> Path:
         """That of the file from which the text `name` comes."""
         own_folder = self._lineage[-1].path.parent

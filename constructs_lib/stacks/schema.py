@@ -58,5 +58,5 @@ def _part_of(schema: _Schema) -> _Schema:
 
 
 def _or_null(schema: _Schema) -> _Schema:
-    for_editors = {key: schema[key] for key in ("description", "default") if key in schema}
+    for_editors: _Schema = {key: schema[key] for key in ("description", "default") if key in schema}
     return {"anyOf": [_part_of(schema), {"type": "null"}], **for_editors}

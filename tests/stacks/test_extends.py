@@ -28,7 +28,7 @@ def test_later_files_win_maps_merge_lists_replace_and_null_unsets(project):
         'stack = { backend = { s3 = { prefix = "prod" } } }\n',
     )
     own = {"vxlan_port": 4000, "mtu": None, "node_selector_os": ["linux"]}
-    labels = {"labels": {"own": "b", "temporary": None}}
+    labels = {"labels": {"own": "b", "temporary": None, "never-set": None}}
     parents = extending("../shared/org.yaml", "../shared/prod.tfvars")
     project.write("flannel/a.json", parents | own | labels)
 
@@ -118,6 +118,7 @@ def test_a_mistake_is_named_once_in_the_file_that_set_it(project):
         ("a: [", "clusters/shared/org.yaml:2: is not valid YAML"),
         ("- a", "clusters/shared/org.yaml: must hold names with their values"),
         ("\nstack: {extends: [gone.yaml]}", "clusters/shared/org.yaml:2: stack.extends: gone.yaml"),
+        ("vxlan_prot: null", "clusters/shared/org.yaml:1: vxlan_prot: is not a known input"),
         ("\ncluster_cidr: null", "clusters/shared/org.yaml:2: cluster_cidr: is required"),
         (
             "stack: {extends: [../flannel/a.json]}",
