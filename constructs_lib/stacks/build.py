@@ -36,6 +36,8 @@ def build(clusters: Sequence[Cluster], outdir: Path | None = None, for_each: For
     """
     outdir = outdir or _default_outdir()
     clusters_folder = clusters[0].file.parent.parent
+    for package in {cluster.package for cluster in clusters}:
+        package.construct_class()  # imported before the first call to Node, which is still loading
 
     def render(cluster: Cluster) -> _Rendered:
         app = new_app(clusters_folder, outdir)

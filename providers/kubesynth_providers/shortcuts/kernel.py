@@ -23,13 +23,23 @@ PRELOADS = [
     "lazy_zip.js",
     "no_source_maps.js",
     "no_token_stacks.js",
+    "no_type_messages.js",
     "promises.js",
 ]
 
 _PROGRAM = "program.js"
 # The kernel talks on descriptor 3, which Popen has no argument for.
 _INPUT_AS_3 = ["/bin/sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh"]
-_OPTIONS = ["--max-old-space-size=4096", "--preserve-symlinks"]
+_OPTIONS = [
+    "--max-old-space-size=4096",
+    "--preserve-symlinks",
+    # Python needs the other core, and a run is too short for optimized code to pay for itself.
+    "--no-opt",
+    "--single-threaded-gc",
+    # Nearly all that the kernel makes lives until its end.
+    "--initial-old-space-size=128",
+    "--min-semi-space-size=16",
+]
 
 
 def node_command() -> str:
