@@ -1,5 +1,7 @@
 """What the real OpenStack provider plans for an edit or for drift, after a mocked apply."""
 
+import re
+
 import pytest
 
 from constructs_lib.k3s_openstack import releases
@@ -169,7 +171,13 @@ def test_the_first_state_format_opens_whole_and_is_guarded_at_once(project, clou
     assert guard["after"]["input"]["value"] == "false"
 
     example = project.folder / "clusters/k3s_openstack/k3s.tfvars"
-    example.write_text(example.read_text() + "cluster_ephemeral_data_volume = true\n")
+    released = example.read_text()
+    example.write_text(released + "cluster_ephemeral_data_volume = true\n")
     project.synth()
     result = terraform("plan", "-json", "-refresh=false", check=False)
     assert "server_data_disk" in refused_settings(result)
+
+    example.write_text(re.sub(r"cluster_\w+_id .*", "", released) + "create_network = true\n")
+    project.synth()
+    result = terraform("plan", "-json", "-refresh=false", check=False)
+    assert "cluster_network_id" in refused_settings(result)
