@@ -58,3 +58,4 @@ def test_the_clusters_name_can_be_a_variable(project):
     assert cluster.k3s_config("server1")["node-name"] == "second-server1"
     assert cluster.values("compute_instance_v2", "server1")["name"] == "second-server1"
     assert cluster.values("networking_network_v2", "nodes")["name"] == "second"
+    assert "at most 40 lower-case" in str(project.stack("a")["variable"]["cluster_name"])

@@ -23,6 +23,7 @@ from constructs_lib.model.fields import (
     Deferred,
     DnsName,
     EmptyIsUnset,
+    Format,
     HttpUrl,
     Int,
     NonEmptyText,
@@ -41,6 +42,12 @@ _Name = Annotated[
     Text,
     matching(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", "letters and digits, with inner '-', '_' or '.'"),
 ]
+# Checks only a Terraform variable, whose value goes into the nodes' names as it is.
+_AS_A_VARIABLE = Format(
+    lambda name: name,
+    r"[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?",
+    "at most 40 lower-case letters, digits or inner hyphens",
+)
 _Host = Annotated[
     Text, matching(r"[\w.-]+(:\d+)?", "a host with no https://, like s3.example.com"), Deferred
 ]
@@ -74,7 +81,7 @@ class EtcdS3(Config):
 
 
 class _ClusterInputs(Config):
-    cluster_name: Fixed[Annotated[_Name, Deferred]] = Field(
+    cluster_name: Fixed[Annotated[_Name, _AS_A_VARIABLE, Deferred]] = Field(
         "example", description="Starts the name of every resource."
     )
     kubernetes_version: Annotated[VersionText | None, EmptyIsUnset, KUBERNETES_STEPS] = Field(
