@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from constructs_lib.model.errors import InputError
-from constructs_lib.process import without_garbage_collection
+from constructs_lib.process import skip_pydantic_plugins, without_garbage_collection
 from constructs_lib.stacks.app_command import take_request
 from kubesynth_providers.shortcuts import node_of_its_own, start_node, take_shortcuts
 
@@ -33,6 +33,8 @@ def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     """No `stacks` means all of them."""
     # A user's own calls keep jsii's checks and errors, so they get no shortcuts.
     has_own_node = not own_code and start_node()
+    if has_own_node:
+        skip_pydantic_plugins()
     # Only now, so that Node boots during these imports.
     from constructs_lib.stacks.choice import choose_clusters
     from constructs_lib.stacks.cluster_folder import (
