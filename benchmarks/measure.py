@@ -10,6 +10,8 @@ from pathlib import Path
 
 # A command is timed again until it has used this many seconds.
 _ENOUGH_SECONDS = 5
+# Every side of a comparison gets to keep its bytecode.
+_FOR_ALL = {"PYTHONDONTWRITEBYTECODE": "", "NODE_NO_WARNINGS": "1"}
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,7 @@ class Command:
         return subprocess.Popen(
             self.arguments,
             cwd=self.folder,
-            # Every side of a comparison gets to keep its bytecode.
-            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **self.environment},
+            env={**os.environ, **_FOR_ALL, **self.environment},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL if self.expected_status else None,
             start_new_session=True,

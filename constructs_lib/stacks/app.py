@@ -32,8 +32,8 @@ def synth(own_code: "OwnCode | None" = None) -> None:
 def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     """No `stacks` means all of them."""
     # A user's own calls keep jsii's checks and errors, so they get no shortcuts.
-    has_own_node = not own_code and start_node()
-    if has_own_node:
+    has_shortcuts = not own_code and start_node()
+    if has_shortcuts:
         skip_pydantic_plugins()
     # Only now, so that Node boots during these imports.
     from constructs_lib.stacks.choice import choose_clusters
@@ -50,7 +50,7 @@ def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     else:
         clusters = read_clusters(folder)
         names = {cluster.name for cluster in clusters}
-    if has_own_node:
+    if has_shortcuts:
         needed_soon = (cluster.package.provider for cluster in clusters[:_SMALL_FLEET])
         take_shortcuts(dict.fromkeys(filter(None, needed_soon)))
     # Only now, because importing cdktf starts Node.
@@ -61,7 +61,7 @@ def _synth(stacks: list[str], own_code: "OwnCode | None") -> None:
     else:
         from constructs_lib.stacks.build import build
 
-        is_worth_a_helper = has_own_node and len(clusters) > _SMALL_FLEET and os.cpu_count() != 1
+        is_worth_a_helper = has_shortcuts and len(clusters) > _SMALL_FLEET and os.cpu_count() != 1
         build(clusters, for_each=_in_two_processes if is_worth_a_helper else map)
 
 

@@ -190,3 +190,9 @@ def test_the_first_run_lets_jsii_index_even_the_largest_binding(project, tmp_pat
     indexes = list(cache.glob("@cdktf/provider-aws/*/*/.jsii.runtime-index.*"))
     shutil.rmtree(cache)
     assert indexes
+
+
+def test_a_synth_does_not_search_for_pydantics_plugins(project):
+    program = "import main, sys; assert 'importlib.metadata' not in sys.modules"
+
+    project.write("flannel/a.json", SMALLEST).run(sys.executable, "-c", program)
