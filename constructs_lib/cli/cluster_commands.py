@@ -8,6 +8,7 @@ import os
 import sys
 from pathlib import Path
 
+from constructs_lib.process import skip_pydantic_plugins
 from constructs_lib.stacks.packages import PACKAGES
 
 
@@ -57,6 +58,7 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _check(options: argparse.Namespace) -> None:
+    skip_pydantic_plugins()
     from constructs_lib.stacks.cluster_folder import default_folder, read_clusters
 
     clusters = read_clusters(options.folder or default_folder())
