@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -197,6 +198,7 @@ def test_a_root_with_variables_becomes_a_module_and_keeps_its_state(project, ser
     project.synth()
     assert terraform.init().changes() == {}
 
+    shutil.rmtree(project.stack_folder("overlay") / ".terraform")  # as in a new clone
     env["TF_VAR_cluster_cidr"] = "10.5.0.0/16"
     deploy = project.run("cdktf", "deploy", "--auto-approve", "--skip-synth", env=env, check=False)
     assert deploy.returncode

@@ -35,7 +35,7 @@ def possible_variables(package, values):
         return None if complaints else found.variables
 
     alone = [found[0] for path, *_ in classified_inputs(config_class) if (found := read([path]))]
-    with_defaults = [each.input for each in alone if "default" in each.block()]
+    with_defaults = [each.input for each in alone if each.default is not None]
     most = list(with_defaults)
     for each in alone:
         if each.input not in most and read([*most, each.input]):

@@ -18,6 +18,7 @@ from constructs_lib.model.tokens import (
     stand_in_token,
     variable_of,
 )
+from constructs_lib.stacks.variables.blocks import block_of
 from constructs_lib.stacks.variables.places import NoVariableError, find_place
 from constructs_lib.stacks.variables.variable import MakeToken, Variable
 
@@ -40,7 +41,7 @@ class InputVariables:
         # Only now, because importing cdktf starts Node.
         from constructs_lib.core.variables import StackVariables
 
-        declared = StackVariables(stack, {each.name: each.block() for each in self.variables})
+        declared = StackVariables(stack, {each.name: block_of(each) for each in self.variables})
         return self.config_with(self.variables, declared.token)
 
     def config_with(self, replaced: Iterable[Variable], make: MakeToken) -> Config:

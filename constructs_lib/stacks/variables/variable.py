@@ -1,4 +1,4 @@
-"""One input as a Terraform variable: its block, and the tokens that take the input's place."""
+"""One input as a Terraform variable, and the tokens that take its place in the config."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,14 +8,12 @@ from typing import Any, Literal
 from pydantic import SecretStr
 
 from constructs_lib.core.addresses import identifier
-from constructs_lib.core.text import quoted, template
+from constructs_lib.core.text import quoted
 from constructs_lib.model.base import Config
 from constructs_lib.model.fields import Format, OneOrMany
-from constructs_lib.model.lists import AsSet, Distinct
 from constructs_lib.model.secrets import Withheld
 from constructs_lib.model.secrets_policy.redaction import is_secret_name
-from constructs_lib.model.tokens import DEPLOY_SECRET, NOT_SECRET, has_token
-from constructs_lib.stacks.variables.conditions import conditions_on
+from constructs_lib.model.tokens import NOT_SECRET, has_token
 from constructs_lib.stacks.variables.places import NoVariableError, Place, Shape
 
 # Takes a name, the Terraform source of a value and whether that is a number, and gives a token.
@@ -42,8 +40,8 @@ class Variable:
 
     def check(self) -> None:
         """Refuses what no value in the file could make a variable of."""
-        place, kind = self.place, self._scalar.kind
-        if self._scalar.is_group:
+        place, kind = self.place, self.scalar.kind
+        if self.scalar.is_group:
             inside = self.input if place.shape.is_group else f"{self.input}.NAME"
             raise NoVariableError(f"is a group of inputs; name one of them, as {inside}.INPUT")
         if kind in (bool, Literal):
@@ -55,7 +53,7 @@ class Variable:
         if kind not in _TYPES:
             advice = f"name a string or a number that the file has inside it, as {self.input}.KEY"
             raise NoVariableError(f"has no one type; {advice}")
-        if self._is_collection and not (place.given or self.has_own_default):
+        if self.is_collection and not (place.given or self.has_own_default):
             raise NoVariableError("needs its items in the file, as synth must know how many")
 
     @property
@@ -70,7 +68,7 @@ class Variable:
         value = self.place.value_in(config)
         if value is None:
             return self  # the originals write "" for a value that is not set
-        if isinstance(value, list) and not self._is_collection:
+        if isinstance(value, list) and not self.is_collection:
             value = value[0]
         items = [_revealed(item) for item in _items(value)]
         if any(map(has_token, items)):
@@ -84,8 +82,8 @@ class Variable:
 
     def tokens(self, make: MakeToken) -> Any:
         """What the config gets in the input's place."""
-        source, is_number = f"var.{self.name}", _TYPES[self._scalar.kind] == "number"
-        if not self._is_collection:
+        source, is_number = f"var.{self.name}", self.scalar_type == "number"
+        if not self.is_collection:
             return make(self.name, source, is_number)
         if isinstance(self.value, Mapping):
             return {
@@ -95,7 +93,7 @@ class Variable:
         tokens = []
         for position in range(len(self.value)):
             name, item = f"{self.name}_{position}", f"{source}[{position}]"
-            if around := self._around_host(position):
+            if around := self.around_host(position):
                 start, end = around
                 host = f"trimsuffix(trimprefix({item}, {quoted(start)}), {quoted(end)})"
                 tokens.append(start + make(f"{name}_host", host, False) + end)
@@ -103,31 +101,21 @@ class Variable:
                 tokens.append(make(name, item, is_number))
         return tokens
 
-    def block(self) -> dict[str, Any]:
-        scalar = _TYPES[self._scalar.kind]
-        collection = "map" if self.place.shape.kind is dict else "list"
-        block: dict[str, Any] = {
-            "type": f"{collection}({scalar})" if self._is_collection else scalar,
-            "description": DEPLOY_SECRET.sub("a variable", self.place.field.description or ""),
-            "nullable": False,
-        }
-        if self._is_sensitive:
-            block["sensitive"] = True
-        elif self.value is not None:
-            block["default"] = _without_marks(self.value)
-        validations = [
-            {"condition": f"${{{condition}}}", "error_message": template(message)}
-            for message, condition in self._validations()
-        ]
-        return block | ({"validation": validations} if validations else {})
+    @property
+    def scalar_type(self) -> str:
+        return _TYPES[self.scalar.kind]
 
     @property
-    def _is_sensitive(self) -> bool:
+    def default(self) -> Any:
+        return None if self.is_sensitive else _without_marks(self.value)
+
+    @property
+    def is_sensitive(self) -> bool:
         if self.value is not None:
             return self.is_withheld
         # User data is kept out of a config's `repr`, because it often holds keys.
         is_named_so = is_secret_name(str(self.place.path[-1]))
-        return self._scalar.kind is SecretStr or is_named_so or not self.place.field.repr
+        return self.scalar.kind is SecretStr or is_named_so or not self.place.field.repr
 
     @property
     def _is_free_form(self) -> bool:
@@ -135,13 +123,13 @@ class Variable:
         return shape.kind is Any or (shape.kind in (list, dict) and shape.item.kind is Any)
 
     @property
-    def _is_collection(self) -> bool:
+    def is_collection(self) -> bool:
         shape = self.place.shape
         is_one = OneOrMany in shape.checks and not isinstance(self.place.given, list)
         return shape.kind in (list, dict) and not is_one
 
     @property
-    def _scalar(self) -> Shape:
+    def scalar(self) -> Shape:
         """Of the value, or of each of its items. In a free-form value, the file decides."""
         shape, given = self.place.shape, self.place.given
         if shape.kind is Any:
@@ -150,56 +138,26 @@ class Variable:
             return Shape(float if kind is int else kind)
         return shape.item if shape.kind in (list, dict) else shape
 
-    def _around_host(self, position: int) -> tuple[str, str] | None:
+    def around_host(self, position: int) -> tuple[str, str] | None:
+        """What stands before and after the host, if that item is the URL of an etcd member."""
         is_member = self.place.edit is not None and self.place.edit.step == "member"
         found = _MEMBER_URL.fullmatch(self.value[position]) if is_member else None
         return (found[1], found[2]) if found else None
 
     def _formats_missed_by(self, items: list[Any]) -> Iterator[str]:
         """Terraform checks a default too, and a config may have rewritten what the file has."""
-        for check in self._scalar.checks:
+        for check in self.scalar.checks:
             if isinstance(check, Format) and not all(
                 re.fullmatch(check.pattern, _without_marks(item), re.ASCII) for item in items
             ):
                 yield check.wanted
 
-    def _validations(self) -> Iterator[tuple[str, str]]:
-        name, source = self.name, f"var.{self.name}"
-        if not self._is_collection:
-            for wanted, condition in conditions_on(self._scalar, source):
-                yield f"{name} must be {wanted}.", condition
-            return
-        advice = "To change that, edit the cluster file and synthesize again."
-        if isinstance(self.value, Mapping):
-            keys = f"toset([{', '.join(map(quoted, self.value))}])"
-            message = f"{name} must have exactly the keys {', '.join(self.value)}. {advice}"
-            yield message, f"toset(keys({source})) == {keys}"
-        else:
-            count = len(self.value)
-            yield f"{name} must have a length of {count}. {advice}", f"length({source}) == {count}"
-            yield from self._validations_of_a_list()
-        for wanted, condition in conditions_on(self._scalar, "item"):
-            yield (
-                f"Each of {name} must be {wanted}.",
-                f"alltrue([for item in {source} : {condition}])",
-            )
-
-    def _validations_of_a_list(self) -> Iterator[tuple[str, str]]:
-        name, source, checks = self.name, f"var.{self.name}", self.place.shape.checks
-        members = [self._around_host(position) for position in range(len(self.value))]
-        if any(members) or AsSet in checks or Distinct in checks:
-            yield f"{name} must not repeat an item.", f"distinct({source}) == {source}"
-        for position, around in enumerate(members):
-            if around:
-                start, end = around
-                pattern = quoted(f"^{start}[A-Za-z0-9.-]+{end}$")
-                condition = f"can(regex({pattern}, {source}[{position}]))"
-                yield f"{name}[{position}] must be {start}HOST{end}.", condition
-
 
 def _is_only_passed_on(place: Place) -> bool:
     edit = place.edit
-    return edit is not None and edit.edit_class == "in_place" and not edit.fixed_inside
+    if edit is None or edit.value or edit.fixed_inside:
+        return False
+    return edit.edit_class == "in_place"
 
 
 def _items(value: Any) -> list[Any]:
