@@ -37,7 +37,9 @@ def is_number_token(value: object) -> bool:
 def has_token(value: object) -> bool:
     """Whether a string or number holds something that is not known until apply."""
     if isinstance(value, str):
-        return bool(SCALAR_TOKEN.search(value) or COLLECTION_TOKEN.search(value))
+        # Most text has none, and these are far quicker to look for than the patterns.
+        may_have_one = "TfToken[" in value or SECRET_PREFIX in value or "e+2" in value
+        return may_have_one and bool(SCALAR_TOKEN.search(value) or COLLECTION_TOKEN.search(value))
     return is_number_token(value)
 
 

@@ -119,7 +119,7 @@ def _validate(
             replaced, lambda _, __, is_number: stand_in_token(next(numbers), is_number=is_number)
         )
     except ValidationError as failure:
-        complaints = {}
+        complaints: dict[tuple[KeyPath, str], None] = {}  # each once, in order
         for error in failure.errors():
             path = tuple(str(part) for part in error["loc"] if part not in ("", "[key]"))
             message = CDKTF_TOKEN.sub("a variable", error["msg"])
