@@ -8,7 +8,7 @@ from constructs import Construct
 from constructs_lib.core.addons import AddonStack
 from constructs_lib.core.scope import ModuleScope
 from constructs_lib.core.text import Expression
-from constructs_lib.talos_aws import guards
+from constructs_lib.talos_aws import guards, network_guards
 from constructs_lib.talos_aws.addons import has_addons, install_addons
 from constructs_lib.talos_aws.boot import MachineConfigs
 from constructs_lib.talos_aws.config import TalosConfig
@@ -86,14 +86,14 @@ class TalosCluster(Construct):
         module, config = self._module, self.config
         guard, created = add_facts(module, config), None
         if wanted := config.create_network:
-            checks = [guard, guards.check_zones(module, config.zones_of(wanted))]
+            checks = [guard, network_guards.check_zones(module, config.zones_of(wanted))]
             created = CreatedVpc(module, config, wanted, checks)
         else:
-            checks = [guard, guards.check_vpc(module, config)]
+            checks = [guard, network_guards.check_vpc(module, config)]
         self._network = network = Network(module, config, created)
-        checks = [*checks, *guards.check_talos_ranges(module, config)]
+        checks = [*checks, *network_guards.check_talos_ranges(module, config)]
         self._firewall = SecurityGroups(module, config, network.vpc_id, checks)
-        guards.check_direct_routes(module, config, network.nodes)
+        network_guards.check_direct_routes(module, config, network.nodes)
         self.vpc_id = created.id if created else None
         self.public_subnet_ids = created.subnets["public"] if created else None
         self.private_subnet_ids = created.subnets.get("private") if created else None

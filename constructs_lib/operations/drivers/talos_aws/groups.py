@@ -141,8 +141,17 @@ class Groups:
                 found = ec2.describe_launch_template_versions(
                     LaunchTemplateId=template_id, MinVersion=number, MaxVersion=number
                 )["LaunchTemplateVersions"]
-            data = found[0]["LaunchTemplateData"] if found else {}
-            if "UserData" in data:
-                data["UserData"] = _KUBELET_VERSION.sub("", config_in(data["UserData"]))
+            data = _comparable(found[0]["LaunchTemplateData"]) if found else {}
             self._versions[template_id, number] = data
         return self._versions[template_id, number]
+
+
+def _comparable(data: dict[str, Any]) -> dict[str, Any]:
+    config = config_in(data["UserData"]) if "UserData" in data else ""
+    # Terraform sends the tags in another order each time.
+    tags = {
+        (each["ResourceType"], tag["Key"]): tag["Value"]
+        for each in data.get("TagSpecifications", ())
+        for tag in each["Tags"]
+    }
+    return data | {"UserData": _KUBELET_VERSION.sub("", config), "TagSpecifications": tags}

@@ -78,7 +78,7 @@ def terminate(deployed: Deployed, nodes: Sequence[Node]) -> None:
 
 def existing_instances(deployed: Deployed, ids: Sequence[str]) -> dict[str, Any]:
     """What EC2 says of each, by its id."""
-    found = {}
+    found: dict[str, Any] = {}
     with client_of(deployed, "ec2") as ec2:
         for start in range(0, len(ids), _VALUES_IN_A_FILTER):
             some = ids[start : start + _VALUES_IN_A_FILTER]
