@@ -29,14 +29,12 @@ def status(bench: Bench) -> None:
         cache = f"--cache-dir={project / 'kubectl-cache'}"
         nodes = [f"--kubeconfig={kubeconfig}", cache, "get", "nodes", "--output=json"]
         outputs = [f"-chdir=cdktf.out/stacks/{_STACK}", "output", "-json"]
-        ours, kubectl, terraform = (
-            bench.time(Command(arguments, project)).times_empty
-            for arguments in (
-                [KUBESYNTH, "status", _STACK],
-                [TOOLS_BIN / "kubectl", *nodes],
-                [VENV_BIN / "terraform", *outputs],
-            )
+        commands = (
+            Command([KUBESYNTH, "status", _STACK], project),
+            Command([TOOLS_BIN / "kubectl", *nodes], project),
+            Command([VENV_BIN / "terraform", *outputs], project),
         )
+        ours, kubectl, terraform = (bench.time(each).times_empty for each in commands)
     title = f"`status` of {count} nodes, times `kubectl get nodes -o json` plus `terraform output`"
     bench.at_most(title, ours / (kubectl + terraform), 2)
 

@@ -35,6 +35,7 @@ IN_ANY_RUN = {
     "Dropping source maps": _not_preloaded("no_source_maps.js"),
     "Dropping tokens' call stacks": _not_preloaded("no_token_stacks.js"),
     "Dropping the kernel's unused messages": _not_preloaded("no_type_messages.js"),
+    "Resolving only what holds a token": _not_preloaded("only_tokens.js"),
     "Pausing garbage collection": _giving(None, gc, "disable"),
 }
 IN_A_FLEET = {"The second process": _giving(1, os, "cpu_count")}

@@ -6,15 +6,13 @@ check does any of them reach the output folder, together with its side files.
 
 import json
 import tempfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import jsii
 import pydantic_core
 from cdktf import (
-    App,
     Aspects,
     IAspect,
     IStackSynthesizer,
@@ -26,7 +24,6 @@ from cdktf import (
 from constructs import Construct, IConstruct
 
 from constructs_lib.core.addresses import Addresses
-from constructs_lib.core.manifest import listed_stacks, write_manifest
 from constructs_lib.core.output_check import find_leaks
 from constructs_lib.core.output_folder import RenderedStack, update_output
 from constructs_lib.core.provider_needs import ProviderNeeds
@@ -73,13 +70,13 @@ class ManagedStack(Construct):
         outdir = session.outdir
         if self._written_to != outdir:
             app = self.node.root
-            stacks, ours = _stacks_of(app)
-            _write(app, stacks, ours, session)
+            stacks, ours = stacks_of(app)
+            write_stacks(app, stacks, ours, session)
             for stack in ours:
                 stack._written_to = outdir
         self._written_to = None
 
-    def render(self, scratch: "_Session") -> RenderedStack:
+    def render(self, scratch: "Session") -> RenderedStack:
         self._cdktf_synthesizer.synthesize(scratch)
         folder = Path(scratch.outdir, "stacks", self.name)
         if not (folder / STACK_FILE).exists():
@@ -96,72 +93,31 @@ class ManagedStack(Construct):
         return RenderedStack(self.name, terraform, {**files, **copied})
 
 
-def render_cluster_app(app: App, scratch: Path) -> list[RenderedStack]:
-    """For an app with one cluster file's stacks and no more. Its manifest is left in `scratch`."""
-    cluster, *addons = stacks = cast(list[TerraformStack], app.node.children)
-    # Preparing a stack resolves all of it, to find tokens of other stacks. This one has none.
-    cluster.ensure_backend_exists()
-    for stack in addons:
-        stack.prepare_stack()
-    manifest = Manifest(app.manifest.version, str(scratch), app.hcl_output)
-    rendered = _render(list(map(managed, stacks)), _Session(str(scratch), manifest, False))
-    manifest.write_to_file()
-    return rendered
-
-
-def write_app(app: App, only: Collection[str] | None = None) -> None:
-    """As `app.synth()`, but it can leave out all stacks except those with the ids in `only`."""
-    stacks, ours = _stacks_of(app)
-    # All of them, as one that is left out may need an output of one that is written.
-    for stack in stacks.values():
-        stack.prepare_stack()
-    if complaints := app.node.validate():
-        raise InputError(*(Problem("", complaint) for complaint in complaints))
-    with _manifest_of(app, keep_others=only is not None) as manifest:
-        session = _Session(app.outdir, manifest, app.skip_validation)
-        _write(app, stacks, ours, session, only)
-        written_by_us = {stack.name for stack in ours}
-        for name, stack in stacks.items():
-            if name not in written_by_us and (only is None or name in only):
-                stack.synthesizer.synthesize(session)
-
-
-@contextmanager
-def _manifest_of(app: App, *, keep_others: bool) -> Iterator[Manifest]:
-    """One for CDKTF to fill. Its entries reach the output folder at the end."""
-    with tempfile.TemporaryDirectory() as folder:
-        version = app.manifest.version
-        manifest = Manifest(version, folder, app.hcl_output)
-        yield manifest
-        manifest.write_to_file()
-        entries = listed_stacks(Path(folder))
-    write_manifest(Path(app.outdir), version, entries, keep_others=keep_others)
-
-
-def _stacks_of(app: IConstruct) -> tuple[dict[str, TerraformStack], list[ManagedStack]]:
+def stacks_of(app: IConstruct) -> tuple[dict[str, TerraformStack], list[ManagedStack]]:
     """All of them by id, and those that hold our modules."""
     everything = app.node.find_all()
     stacks = {each.node.id: each for each in everything if isinstance(each, TerraformStack)}
     return stacks, [each for each in everything if isinstance(each, ManagedStack)]
 
 
-def _write(
+def write_stacks(
     app: IConstruct,
     names: Collection[str],
     ours: Collection[ManagedStack],
     session: ISynthesisSession,
     only: Collection[str] | None = None,
 ) -> None:
+    """`names` are those of all the app's stacks, as any other stack in the output has left."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "stacks").mkdir()
-        scratch = _Session(folder, session.manifest, session.skip_validation)
-        rendered = _render(ours, scratch, only)
+        scratch = Session(folder, session.manifest, session.skip_validation)
+        rendered = render_stacks(ours, scratch, only)
         clusters_folder = app.node.try_get_context(CLUSTERS_FOLDER)
         update_output(Path(session.outdir), rendered, names, clusters_folder, only=only)
 
 
-def _render(
-    ours: Collection[ManagedStack], scratch: "_Session", only: Collection[str] | None = None
+def render_stacks(
+    ours: Collection[ManagedStack], scratch: "Session", only: Collection[str] | None = None
 ) -> list[RenderedStack]:
     # Before any is rendered, as a provider's settings can add outputs to another stack.
     for stack in ours:
@@ -170,7 +126,7 @@ def _render(
 
 
 @jsii.implements(ISynthesisSession)
-class _Session:
+class Session:
     def __init__(self, outdir: str, manifest: Manifest, skip_validation: bool | None) -> None:
         self._outdir = outdir
         self._manifest = manifest

@@ -13,13 +13,10 @@ from constructs import Construct
 from constructs_lib.core.departures import name_of_clusters_folder
 from constructs_lib.core.manifest import listed_stacks, write_manifest
 from constructs_lib.core.output_folder import RenderedStack, update_output
+from constructs_lib.core.own_synth import render_cluster_app, write_app
 from constructs_lib.core.publish import cannot_write
 from constructs_lib.core.stack import ClusterStack
-from constructs_lib.core.synthesis import (
-    CLUSTERS_FOLDER,
-    render_cluster_app,
-    write_app,
-)
+from constructs_lib.core.synthesis import CLUSTERS_FOLDER
 from constructs_lib.model.errors import InputError, Problem
 from constructs_lib.stacks.cluster_file import Cluster
 

@@ -10,8 +10,10 @@ from constructs_lib.core.synthesis import CLUSTERS_FOLDER
 from constructs_lib.stacks.build import add_cluster
 from constructs_lib.stacks.cluster_folder import read_clusters
 from kubesynth_providers.shortcuts.kernel import node_command
+from tests.k3s_openstack.clusters import EVERYTHING
 from tests.support.processes import ROOT, run
 from tests.support.project import read_tree
+from tests.talos_aws import examples as talos
 
 SMALLEST = {"cluster_cidr": "10.244.0.0/16"}
 IN_TWO_PROCESSES = """
@@ -39,6 +41,8 @@ def wrapped_node(project, before="", options=""):
 def test_all_five_modules_give_the_same_output_however_they_are_built(project):
     """In this process jsii runs as shipped, with the bindings' own type checks."""
     shutil.copytree(ROOT / "clusters", project.folder / "clusters")
+    project.write("k3s_openstack/b.json", EVERYTHING | {"cluster_name": "b"})
+    project.write("talos_aws/c.json", talos.SMALLEST | talos.FIRST_DAY | {"cluster_name": "c"})
     app = App(outdir=str(project.out), context={CLUSTERS_FOLDER: "clusters"})
     for cluster in read_clusters(project.folder / "clusters"):
         add_cluster(app, cluster)
@@ -135,8 +139,9 @@ def test_an_error_in_a_call_that_was_not_waited_for_ends_the_run(project, call, 
     assert read_tree(project.out) == {}
 
 
-def test_promised_results_stand_for_the_real_ones(project):
+def test_tokens_and_awkward_data_come_out_as_without_them(project):
     program = """
+import random
 from constructs_lib import ClusterStack
 from cdktf_cdktf_provider_tls import private_key, provider
 
@@ -150,6 +155,21 @@ assert (named.terraform_resource_type, named.algorithm_input) == ("tls_private_k
 assert named.fqn == named.fqn and named.id != named.id and cdktf.Token.is_unresolved(named.id)
 values = {named.id: [cdktf.Fn.upper(f"key {unnamed.id}"), "promised.1", None, {}]}
 cdktf.TerraformLocal(first, "near", values)
+source = cdktf.TerraformLocal(first, "source", 1)
+pieces = ["${", "$${", "%{", "}", '"', "1e5", "-1e+2", "a", named.id, f" {source.as_number} "]
+tokens = [source.as_number, source.as_list, source.as_any_map, source.as_boolean]
+dice = random.Random(1)
+
+def text():
+    return "".join(dice.choices(pieces, k=dice.randrange(4)))
+
+def data(depth):
+    items = [data(depth - 1) for _ in range(dice.randrange(4))] if depth else []
+    collections = [items, {text(): item for item in items}] * 4
+    return dice.choice([text(), text(), None, False, 0, 1.5, dice.choice(tokens), *collections])
+
+for number in range(100):
+    cdktf.TerraformLocal(dice.choice([first, second]), f"l{number}", [data(3)])
 cdktf.TerraformOutput(second, "far", value=cdktf.Fn.lower(named.get_string_attribute("id")))
 app.synth()
 """
@@ -192,7 +212,7 @@ def test_the_first_run_lets_jsii_index_even_the_largest_binding(project, tmp_pat
     assert indexes
 
 
-def test_a_synth_does_not_search_for_pydantics_plugins(project):
-    program = "import main, sys; assert 'importlib.metadata' not in sys.modules"
+def test_a_synth_imports_neither_type_checks_nor_the_search_for_plugins(project):
+    program = "import main, sys; assert not {'importlib.metadata', 'typeguard'} & {*sys.modules}"
 
     project.write("flannel/a.json", SMALLEST).run(sys.executable, "-c", program)

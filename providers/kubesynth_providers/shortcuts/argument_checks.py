@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from kubesynth_providers.import_hook import use_loader
 
-_GENERATED = r"(constructs|cdktf)(\._jsii)?|cdktf_cdktf_provider_\w+\.\w+"
+_GENERATED = r"(constructs|cdktf)(\.\w+)?|cdktf_cdktf_provider_\w+\.\w+"
 
 
 def switch_off() -> None:

@@ -24,6 +24,7 @@ PRELOADS = [
     "no_source_maps.js",
     "no_token_stacks.js",
     "no_type_messages.js",
+    "only_tokens.js",
     "promises.js",
 ]
 
@@ -54,8 +55,8 @@ class Kernel:
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._connection, theirs = socket.socketpair()
-        # Room for Python to run ahead while Node loads a binding.
-        self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**22)
+        with suppress(OSError):  # room for Python to run ahead, if the system allows that much
+            self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**22)
         self._is_in_use = False
         # Node would leave our own output non-blocking if it shared it.
         self._log = Path(self._folder.name, "log")

@@ -26,7 +26,8 @@ _ELEMENTS = (
 )
 _SCALARS = {str, int, float, bool, type(None)}
 _NO_RESULT = ""
-# For what never changes: a construct's place in the tree.
+# Members that never change, with their class.
+_PLACE_IN_THE_TREE = {"node": constructs.Construct, "id": constructs.Node, "path": constructs.Node}
 _get_once = functools.cache(jsii.kernel.get)
 
 
@@ -58,7 +59,7 @@ class _Calls:
     def get(self, target: Any, name: str) -> Any:
         if name in _text_members(target.__class__) and self._has_address(target):
             return self._promise("get", objref=_reference(target), property=name)
-        if name == "node" or (isinstance(target, constructs.Node) and name in ("id", "path")):
+        if isinstance(target, _PLACE_IN_THE_TREE.get(name, ())):
             return _get_once(target, name)
         return jsii.kernel.get(target, name)
 
@@ -102,7 +103,7 @@ def _text_members(kind: type) -> set[str]:
         function.__jsii_name__
         for function in functions
         if hasattr(function, "__jsii_name__") and _returns(function) is str
-    }
+    } - {"terraformResourceType"}  # the only one that is plain text
 
 
 def _returns(function: Any) -> object:
