@@ -12,7 +12,7 @@ from kubesynth_providers.shortcuts import argument_checks, kernel
 
 
 def _giving(result: object, module: object, function: str) -> Callable[[], None]:
-    return lambda: setattr(module, function, lambda: result)
+    return lambda: setattr(module, function, lambda *_: result)
 
 
 def _not_preloaded(script: str) -> Callable[[], None]:
@@ -28,7 +28,7 @@ def _no_promises() -> None:
 IN_ANY_RUN = {
     "Nothing": lambda: None,
     "All of them": _giving(None, app, "start_node"),
-    "Starting Node before the files are read": _giving(True, app, "start_node"),
+    "Loading the bindings while the files are read": _giving((), app, "_providers_needed_first"),
     "Not waiting for Node": _no_promises,
     "Switching off the argument checks": _giving(None, argument_checks, "switch_off"),
     "The lazy zip library": _not_preloaded("lazy_zip.js"),

@@ -5,7 +5,7 @@ That is why their versions are pinned exactly. Importing the library uses nothin
 
 import functools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kubesynth_providers.shortcuts import argument_checks
@@ -18,12 +18,10 @@ def start_node() -> Kernel | None:
     return None if "jsii" in sys.modules else Kernel()
 
 
-def take_shortcuts(providers: Iterable[str] = ()) -> None:
-    """Call it before `import cdktf`. Node loads these providers' bindings in the meantime."""
+def take_shortcuts() -> None:
+    """Call it before `import cdktf`."""
     kernel = start_node()
     if kernel and "jsii" not in sys.modules:
-        for name in providers:
-            kernel.load(f"@cdktf/provider-{name}", f"cdktf_cdktf_provider_{name}")
         argument_checks.switch_off()
         kernel.hand_to_jsii()
 

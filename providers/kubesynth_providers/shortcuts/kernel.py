@@ -82,6 +82,9 @@ class Kernel:
         with suppress(OSError):  # it is not running, which the first real request will report
             self._connection.sendall(f"{line}\n".encode())
 
+    def load_bindings(self, provider: str) -> None:
+        self.load(f"@cdktf/provider-{provider}", f"cdktf_cdktf_provider_{provider}")
+
     def hand_to_jsii(self) -> None:
         """Imports jsii and cdktf, which Python does while Node loads."""
         from kubesynth_providers.shortcuts.channel import Channel
