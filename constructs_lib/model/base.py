@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext, suppress
-from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Self, TypeVar, cast, get_args
 
 from pydantic import (
     BaseModel,
@@ -83,6 +83,14 @@ class Config(BaseModel):
         details = [_error(location, message, secrets) for location, message in errors]
         raise ValidationError.from_exception_data(cls.__name__, details, hide_input=True)
 
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        """Inner configs first, or pydantic would build each again for every field that has one."""
+        for field in cls.model_fields.values():
+            if inner := nested_config(field.annotation):
+                inner.model_rebuild()
+        return super().model_rebuild(**options)
+
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Unlike pydantic's own, this checks the result."""
         copy = super().model_copy(deep=deep)
@@ -149,6 +157,13 @@ class Config(BaseModel):
         message = error["msg"].removeprefix("Value error, ")
         message = re.sub(r"^\w+ should ", "must ", message).split(", unable to")[0]
         return f"{message.removesuffix(' after validation')} (got {_describe(value)})"
+
+
+def nested_config(annotation: Any) -> type[Config] | None:
+    """The config that a field holds, alone or in a list or map."""
+    if isinstance(annotation, type) and issubclass(annotation, Config):
+        return annotation
+    return next(filter(None, map(nested_config, get_args(annotation))), None)
 
 
 def _describe(value: object) -> str:

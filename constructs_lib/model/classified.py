@@ -1,7 +1,6 @@
 """Reads the edit classes off a config's fields, and gives its settings."""
 
 import json
-import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from constructs_lib.model.base import Config
+from constructs_lib.model.base import Config, nested_config
 from constructs_lib.model.edits import Edit
 from constructs_lib.model.free_form import value_at
 from constructs_lib.model.secrets import Withheld
@@ -19,13 +18,6 @@ from constructs_lib.model.tokens import has_token
 
 _GIVEN = "given"
 _LONGEST_SHOWN = 80
-
-
-def nested_config(annotation: Any) -> type[Config] | None:
-    """The config that a field holds, alone or in a list or map."""
-    if isinstance(annotation, type) and issubclass(annotation, Config):
-        return annotation
-    return next(filter(None, map(nested_config, typing.get_args(annotation))), None)
 
 
 def own_edit(field: FieldInfo) -> Edit | None:

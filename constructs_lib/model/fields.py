@@ -3,9 +3,11 @@
 `Text` takes tokens. A type with a format refuses them, unless it is marked `Deferred`.
 """
 
+import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -21,7 +23,16 @@ from constructs_lib.model.tokens import COLLECTION_TOKEN, NOT_SECRET, has_token,
 
 _NEEDED_AT_SYNTH = "must be known at synth, so it cannot come from another resource or a variable"
 
+_Check = TypeVar("_Check", bound=Callable[..., Any])
 
+
+def _inspected_once(check: _Check) -> _Check:
+    """pydantic would work out its signature again for each of hundreds of fields."""
+    vars(check)["__signature__"] = inspect.signature(check)
+    return check
+
+
+@_inspected_once
 def _as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return "true" if value else "false"
@@ -34,18 +45,21 @@ def _as_text(value: Any) -> Any:
     return value
 
 
+@_inspected_once
 def _as_whole_number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("must be a whole number")
     return _known(value)
 
 
+@_inspected_once
 def _known(value: Any) -> Any:
     if has_token(value):
         raise ValueError(_NEEDED_AT_SYNTH)
     return value
 
 
+@_inspected_once
 def _unless_string_token(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     if isinstance(value, str) and has_token(value):
         return _as_text(value)
@@ -79,6 +93,7 @@ class Format(AfterValidator):
 def matching(pattern: str, wanted: str) -> Format:
     """Require a format. `wanted` completes the sentence "must be ..."."""
 
+    @_inspected_once
     def check(value: str) -> str:
         if not re.fullmatch(pattern, _known(value).replace(NOT_SECRET, ""), re.ASCII):
             raise ValueError(f"must be {wanted}")

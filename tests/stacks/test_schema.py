@@ -8,7 +8,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from pydantic import TypeAdapter, ValidationError
 
-from constructs_lib.model.classified import nested_config
+from constructs_lib.model.base import nested_config
 from constructs_lib.stacks.packages import PACKAGES
 from constructs_lib.stacks.schema import cluster_file_schema
 

@@ -2,7 +2,8 @@
 
 import json
 
-from constructs_lib.model.classified import classified_inputs, nested_config
+from constructs_lib.model.base import nested_config
+from constructs_lib.model.classified import classified_inputs
 from constructs_lib.model.facts import guard_names
 from constructs_lib.model.facts_file import FACTS_FILE
 from constructs_lib.model.free_form import deep_merge
