@@ -6,7 +6,7 @@ from typing import Any
 from cdktf import ITerraformDependable, TerraformResource
 
 from constructs_lib.core.scope import ModuleScope
-from constructs_lib.model.tokens import has_token
+from constructs_lib.model.tokens import NOT_SECRET, has_token
 from constructs_lib.model.traffic import Traffic
 from constructs_lib.talos_aws.config import TalosConfig
 from constructs_lib.talos_aws.traffic import INTERNAL_LB, NODE, PUBLIC_LB, traffic_of
@@ -27,12 +27,14 @@ class SecurityGroups:
         self._scope = scope
         self._tags = config.common_tags or None
         flows = traffic_of(config)
+        # After a name like "token" and a colon, the role would read as a secret.
+        about = f"Talos cluster {config.cluster_name}: {NOT_SECRET}"
         self.groups = {
             role: scope.add(
                 aws.security_group.SecurityGroup,
                 role,
                 name=f"{config.cluster_name}-{role.replace('_', '-')}",
-                description=f"Talos cluster {config.cluster_name}: {role.replace('_', ' ')}",
+                description=f"{about}{role.replace('_', ' ')}",
                 vpc_id=vpc_id,
                 tags=config.tags | {config.cluster_tag: "owned"} if role == NODE else self._tags,
                 depends_on=after,

@@ -7,7 +7,10 @@ from constructs_lib.model.classified import classified_inputs
 from constructs_lib.model.free_form import deep_merge
 from constructs_lib.review import review
 from constructs_lib.talos_aws import TalosConfig
+from tests.support.inputs import input_paths
 from tests.support.plans import refused_settings
+
+_DECLARED = {path: edit for path, _, edit in classified_inputs(TalosConfig)}
 
 
 def paths_in(values):
@@ -17,13 +20,14 @@ def paths_in(values):
         value = value[0] if isinstance(value, list) else value
         return first in value and (not rest or has(value[first], *rest))
 
-    inputs = [path for path, _, _ in classified_inputs(TalosConfig)]
-    return [path for path in inputs if has(values, *path.split("."))]
+    return [path for path in _DECLARED if has(values, *path.split("."))]
 
 
 def assert_harmless(sweep, values):
-    """A fixed input among them would be refused, which fails this. Gives the plan."""
-    return sweep.check("tags", values)
+    """Gives the plan."""
+    paths = [path for path in paths_in(values) if path in input_paths(TalosConfig)]
+    assert [path for path in paths if _DECLARED[path].edit_class == "fixed"] == []
+    return sweep.check(paths[0], values)
 
 
 def assert_refused(deployment, edits):

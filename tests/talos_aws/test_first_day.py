@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -25,6 +26,26 @@ def test_a_zones_ranges_follow_its_letter_and_public_nodes_need_no_nat(project):
         "ap-northeast-1d": "10.0.48.0/20",
     }
     assert "aws_nat_gateway" not in resources
+
+
+def test_the_addresses_that_these_inputs_add(project):
+    def addresses(**values):
+        stack = synth(project, **values)
+        return {*addresses_of(stack), *addresses_of(project.stack("a-addons"))}
+
+    promised = Path(__file__).with_name("first_day_addresses.txt").read_text().split()
+    without = addresses(**CLOUD_PROVIDER, worker_groups=FIRST_DAY["worker_groups"][1:])
+
+    assert sorted(addresses(**FIRST_DAY) - without) == promised
+
+
+def test_the_policies_follow_a_name_that_is_a_variable(project):
+    synth(project, **FIRST_DAY, stack={"variables": ["cluster_name"]})
+
+    for name in "cluster-autoscaler", "ebs-csi":
+        policy = project.files("a")[f"cluster/iam/{name}.json"]
+        assert "cluster_name" in policy
+        assert "demo" not in policy
 
 
 def test_the_facts_and_the_order_of_the_add_ons(project):

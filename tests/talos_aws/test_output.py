@@ -158,6 +158,12 @@ def test_private_nodes_behind_an_internal_balancer(project):
     assert {"name": "tag:type", "values": ["private"]} in lookup["filter"]
 
 
+def test_a_cluster_may_have_a_name_like_a_secrets(project):
+    groups = synth(project, cluster_name="token")["resource"]["aws_security_group"]
+
+    assert groups["cluster_public_lb"]["description"] == "Talos cluster token: public lb"
+
+
 def test_the_control_plane_never_relaxes_its_metadata_service(project):
     relaxed = {"http_tokens": "optional", "http_put_response_hop_limit": "2"}
     instances = synth(project, metadata_options=relaxed)["resource"]["aws_instance"]
