@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # A command is timed again until it has used this many seconds.
-_ENOUGH_SECONDS = 5
+_ENOUGH_SECONDS = 7
 # Every side of a comparison gets to keep its bytecode.
 _FOR_ALL = {"PYTHONDONTWRITEBYTECODE": "", "NODE_NO_WARNINGS": "1"}
 
