@@ -11,17 +11,17 @@ from contextlib import contextmanager
 from kubesynth_providers.shortcuts import argument_checks
 from kubesynth_providers.shortcuts.kernel import Kernel
 
+_one_kernel = functools.cache(Kernel)
 
-@functools.cache
+
 def start_node() -> Kernel | None:
     """Lets Node boot while Python does other work. A program that uses jsii already has its own."""
-    return None if "jsii" in sys.modules else Kernel()
+    return None if "jsii" in sys.modules else _one_kernel()
 
 
 def take_shortcuts() -> None:
     """Call it before `import cdktf`."""
-    kernel = start_node()
-    if kernel and "jsii" not in sys.modules:
+    if kernel := start_node():
         argument_checks.switch_off()
         kernel.hand_to_jsii()
 
