@@ -46,4 +46,4 @@ def test_the_add_on_stack_only_gains_the_snapshots(project, tmp_path, api):
         project.synth()
         replace_in(stack, cilium.REPOSITORY, url)
 
-        assert terraform.changes() == {"helm_release.cluster_etcd-snapshots": ["create"]}
+        assert terraform.init().changes() == {"helm_release.cluster_etcd-snapshots": ["create"]}
