@@ -14,7 +14,13 @@ from tools.machines import layout
 CONTROL_PLANE = {"niceness": 0, "megabytes": 4096}
 ETCD = {"niceness": 0, "megabytes": 1024}
 # A leader exits if it cannot renew its lease in 10 seconds, which is short for an emulated CPU.
-_LEASES = {"leader-elect-lease-duration": "60s", "leader-elect-renew-deadline": "50s"}
+# The controller manager also exits if the API server is not healthy 10 seconds after it became
+# the leader. Asking seldom makes it unlikely to win just before a new server is ready.
+_LEASES = {
+    "leader-elect-lease-duration": "60s",
+    "leader-elect-renew-deadline": "50s",
+    "leader-elect-retry-period": "20s",
+}
 PORT = 8080
 _ENDED = ("Succeeded", "Failed")
 
