@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from constructs_lib.model.facts import Facts
 from constructs_lib.operations.deployed import Deployed
 from constructs_lib.operations.driver import DriverOptions
 from constructs_lib.operations.drivers.talos_aws import TalosDriver
@@ -70,7 +71,7 @@ def test_a_member_that_has_yet_to_start_is_listed_and_a_learner_is_not_healthy(m
 def test_the_context_has_a_node_for_talosctl_health(folder):
     given = (folder / "talosconfig").read_text()
     outputs = {"talosconfig": given, "node_addresses": {"control_plane_0": "10.0.0.1"}}
-    deployed = Deployed("a", folder, "cluster", None)
+    deployed = Deployed("a", folder, "cluster", Facts("talos_aws"))
     deployed.output = outputs.get
 
     context = TalosDriver(deployed, DriverOptions()).talos_context()
