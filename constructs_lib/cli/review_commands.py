@@ -52,15 +52,16 @@ def _risks(given: str) -> list[str]:
 
 
 def _review(options: argparse.Namespace) -> int:
-    from constructs_lib.review import as_json, as_markdown, as_text, review
+    # As a module, so that only the chosen format is loaded.
+    from constructs_lib import review
 
-    report = review(options.old, options.new, options.output_dir)
+    report = review.review(options.old, options.new, options.output_dir)
     if options.format == "text":
         on_terminal = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         color = on_terminal if options.color == "auto" else options.color == "always"
-        _print(as_text(report, color=color))
+        _print(review.as_text(report, color=color))
     else:
-        _print(as_json(report) if options.format == "json" else as_markdown(report))
+        _print(review.as_json(report) if options.format == "json" else review.as_markdown(report))
     return int(bool(report.risks() & set(options.fail_on)))
 
 

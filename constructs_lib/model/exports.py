@@ -1,4 +1,4 @@
-"""Lets a package offer its constructs without importing cdktf until one is asked for."""
+"""Lets a package offer names without loading what they need, such as cdktf, until one is used."""
 
 import importlib
 from collections.abc import Callable
