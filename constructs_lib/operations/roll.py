@@ -1,7 +1,7 @@
 """Brings stale machines up to date: etcd, the control plane, then each pool of workers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from constructs_lib.model.errors import suggest
 from constructs_lib.model.facts import Role
@@ -55,12 +55,16 @@ class Roll:
         for member in survey.members:
             if member.machine_key is None:
                 yield f"Remove {member.name} from etcd: its machine is gone"
+        # One that is half replaced may have no Node now, but is back before the next begins.
+        names = {machine.name for machine in survey.machines}
+        returning = [machine for machine in unfinished if machine.name not in names]
+        once_finished = replace(survey, machines=[*survey.machines, *returning])
         left_stale = False
         for role in (None, *_ORDER):
             due = self._due(role, survey)
             for machine in due:
                 if machine.key not in {each.key for each in unfinished}:
-                    yield _describe(machine, survey)
+                    yield _describe(machine, once_finished)
             left_stale |= any(m.stale and m not in due for m in survey.machines if m.role == role)
             if not left_stale:
                 yield from (step.title for step in self.driver.steps_after(role, survey.machines))
