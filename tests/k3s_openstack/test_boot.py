@@ -39,15 +39,15 @@ def clusters(tmp_path_factory):
     folder = tmp_path_factory.mktemp("boot")
     (folder / "web").mkdir()
     (folder / "web/install").write_text(INSTALLER)
-    project = Project(folder / "project")
+    # A project for each, as they have one cluster_name.
+    projects = {name: Project(folder / name) for name in CLUSTERS}
     with serve_folder(folder / "web") as url:
         for name, values in CLUSTERS.items():
             values = PUBLIC | values | {"cluster_k3s_install_url": f"{url}/install"}
-            project.write(f"k3s_openstack/{name}.json", values)
-        project.synth()
+            projects[name].write(f"k3s_openstack/{name}.json", values).synth()
         yield {
             name: evaluate(project, name, network="127.0.0", **VARIABLES.get(name, SECRETS))
-            for name in CLUSTERS
+            for name, project in projects.items()
         }
 
 

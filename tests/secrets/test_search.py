@@ -165,7 +165,9 @@ def test_ordinary_values_are_no_secrets(text):
 
 def test_the_examples_and_the_manual_hold_none():
     pages = [page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]]
-    blocks = [it for page in pages for it in re.findall(r"(?s)```(?:hcl|yaml)\n(.*?)```", page)]
+    # Not Terraform's own source, which no cluster file holds.
+    fenced = r"(?s)```(?:hcl|yaml)\n(?!# \S+\.tf\n)(.*?)```"
+    blocks = [it for page in pages for it in re.findall(fenced, page)]
     folders = ("clusters", "constructs_lib/starter/clusters")
     files = [it.read_text() for folder in folders for it in (ROOT / folder).rglob("*.*")]
 

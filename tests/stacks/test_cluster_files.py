@@ -178,7 +178,7 @@ def test_check_can_ask_talosctl_about_the_patches(project):
     assert check("valid").stdout == "2 cluster files are valid.\n"
     refused = check("not valid")
     assert refused.returncode == 1
-    assert refused.stderr.startswith("clusters/talos_aws/b.tfvars: config_patch_files: talosctl")
+    assert refused.stderr.startswith("clusters/talos_aws/b.tfvars:7: config_patch_files: talosctl")
     assert check("valid", PATH="").stderr.startswith("talosctl is not on PATH")
 
 
